@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements. Each module runs on its own: `python -m benchmarks.NAME`."""

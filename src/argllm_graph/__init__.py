@@ -1,0 +1,1 @@
+"""Verdicts people can argue with."""

@@ -1,0 +1,57 @@
+"""The `argllm` command. A subcommand's module loads only when it runs, which keeps start-up short."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from argllm_graph.errors import ArgLLMError
+
+SUMMARIES = {
+    "verify": "Argue for and against a claim, and give a verdict.",
+    "contest": "Change a verification, with options or in plain words.",
+    "chat": "Verify and contest claims in a conversation.",
+    "serve": "Open the review page.",
+    "check": "Check every claim in a text.",
+    "list": "List the verifications in the ledger.",
+    "show": "Show one verification.",
+    "import": "Add a record or a hand-written tree to the ledger.",
+    "delete": "Delete a verification and its edits.",
+    "batch": "Verify a file of claims, resumably.",
+    "eval": "Measure methods on labelled claims, or fit a calibration.",
+    "accept": "Say which arguments of a Dung framework are accepted.",
+    "mcp": "Serve the tools over the Model Context Protocol.",
+}
+SHADOWED = {"import": "import_", "list": "list_", "eval": "eval_"}
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(SUMMARIES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in SUMMARIES:
+            return None
+        command: click.Command = import_module(f"{__name__}.{SHADOWED.get(cmd_name, cmd_name)}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(SUMMARIES.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ArgLLMError as error:
+            # A message may quote a file or a model, whose control characters must not reach the terminal.
+            raise Refusal("".join(c if c.isprintable() else " " for c in str(error))) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="argllm-graph")
+def main() -> None:
+    """Verdicts people can argue with."""

@@ -1,0 +1,44 @@
+"""The errors a user can cause. Each message is one line that names the cause and the way out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class ArgLLMError(Exception):
+    """Base of every error that this package raises on purpose."""
+
+
+class InputError(ArgLLMError, ValueError):
+    """A claim, edit, setting or file cannot be used as given."""
+
+
+class NotFoundError(ArgLLMError, LookupError):
+    """An id names no verification, or more than one."""
+
+
+class StorageError(ArgLLMError):
+    """The ledger cannot be reached, or holds something else under that id."""
+
+
+class ModelError(ArgLLMError):
+    """The model gave no usable answer to this request; another request may succeed."""
+
+
+class ModelUnavailableError(ModelError):
+    """No request can succeed: a wrong model name, a bad key, an exhausted quota."""
+
+
+class MissingExtraError(ArgLLMError, ImportError):
+    """A feature needs an extra that is not installed."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into the command that installs what is missing."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f'This needs the "{extra}" extra ({error.name} is missing). '
+            f'In the argllm-graph checkout, run: pip install ".[{extra}]"'
+        ) from None
