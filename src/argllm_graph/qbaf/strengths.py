@@ -1,13 +1,15 @@
 """Final strengths: one pass where there is no cycle, iteration where there is."""
 
+from itertools import count
+
 from argllm_graph.qbaf.limits import Budget, ConvergenceError
 from argllm_graph.qbaf.network import Network
 from argllm_graph.qbaf.semantics import Formula
 
 SETTLED = 1e-13  # the largest move in a round that counts as none
 NEAR_HALF = 1e-11  # iteration only approaches a limit of 0.5, and the side it comes from is no verdict
-MIN_ROUNDS = 1_000
-MAX_CYCLE_UPDATES = 1_000_000
+CYCLE_UPDATES = 1_000_000
+CYCLE_UPDATES_PER_ARGUMENT = 300
 
 
 def evaluate(network: Network, formula: Formula, budget: Budget | None = None) -> list[float]:
@@ -26,10 +28,11 @@ def evaluate(network: Network, formula: Formula, budget: Budget | None = None) -
 def _settle(network: Network, strengths: list[float], formula: Formula, budget: Budget | None) -> None:
     """Update the arguments on and between cycles all at once, from their base scores, until none moves."""
     cyclic = sorted(_evaluate_before_cycles(network, strengths, formula).difference(network.order))
-    rounds = max(MIN_ROUNDS, MAX_CYCLE_UPDATES // len(cyclic))
-    stale, landmark = set(cyclic), None
+    updates_left = CYCLE_UPDATES + CYCLE_UPDATES_PER_ARGUMENT * len(cyclic)
+    stale, landmark = set(cyclic), strengths.copy()
     pointed_at = {x: stale.intersection(target for target, _ in network.targets[x]) for x in cyclic}
-    for round_ in range(1, rounds + 1):
+    for round_ in count(1):
+        updates_left -= len(stale)
         if budget:
             budget.spend(len(stale))
         updated = {x: network.update(x, strengths, formula) for x in stale}
@@ -43,11 +46,12 @@ def _settle(network: Network, strengths: list[float], formula: Formula, budget: 
                     strengths[x] = 0.5
             return
         # Brent's method: a state seen before will recur for ever, so there is no need to wait.
-        if strengths == landmark:
+        if all(strengths[x] == landmark[x] for x in moving) and strengths == landmark:
             raise _unsettled(network, moving, "oscillate for ever")
         if round_.bit_count() == 1:
             landmark = strengths.copy()
-    raise _unsettled(network, moving, f"still move after {rounds:,} rounds")
+        if updates_left < 0:
+            raise _unsettled(network, moving, f"still move after {round_:,} rounds")
 
 
 def _evaluate_before_cycles(network: Network, strengths: list[float], formula: Formula) -> set[int]:
