@@ -1,0 +1,137 @@
+"""The values a record is made of, their limits, and one-line errors for those that do not fit."""
+
+import json
+import re
+import secrets
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from argllm_graph.errors import InputError
+
+MAX_CLAIM = 2_000
+MAX_ARGUMENT = 4_000
+MAX_CONTEXT = 50_000
+MAX_NOTE = 2_000
+MAX_ARGUMENTS = 10_000
+
+Relation = Literal["support", "attack"]
+Verdict = Literal["true", "false", "undecided"]
+Reason = Literal["conflict", "weak"]
+Actor = Literal["person", "agent"]
+Origin = Literal["model", "evidence", "person", "agent", "neutral"]
+
+# Postgres cannot store a NUL, and UTF-8 cannot encode a lone surrogate.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+class Frozen(BaseModel):
+    # A deferred schema is built on first use, which keeps the command line's start short.
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        """This value as plain JSON types."""
+        return self.model_dump(mode="json")
+
+
+def new_id() -> str:
+    """80 random bits, in letters that are hard to mistake for one another."""
+    return "".join(_ID_LETTERS[byte % 32] for byte in secrets.token_bytes(16))
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def _clean(text: object, name: str, limit: int) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"The {name} must be text, not {type(text).__name__}.")
+    cleaned = _UNSTORABLE.sub("", text).strip()
+    if len(cleaned) > limit:
+        raise InputError(f"The {name} has {len(cleaned):,} characters. Shorten it to {limit:,} or fewer.")
+    return cleaned
+
+
+def clean_claim(text: object) -> str:
+    """The claim as it is stored, or an `InputError` if it is empty or too long.
+
+    >>> clean_claim(" Bats are blind. ")
+    'Bats are blind.'
+    """
+    if claim := _clean(text, "claim", MAX_CLAIM):
+        return claim
+    raise InputError('The claim is empty. Give a statement, such as "Bats are blind."')
+
+
+def clean_argument(text: object) -> str:
+    if argument := _clean(text, "argument", MAX_ARGUMENT):
+        return argument
+    raise InputError("The argument is empty. Give its text.")
+
+
+def clean_context(text: object) -> str | None:
+    """The context as it is stored; an empty one is no context."""
+    return None if text is None else _clean(text, "context", MAX_CONTEXT) or None
+
+
+def _score(value: Any) -> float:
+    try:
+        if isinstance(value, str):
+            number = float(value.strip().removesuffix("%").replace(",", "."))
+            value = number / 100 if value.strip().endswith("%") else number
+        if not isinstance(value, bool) and 0 <= value <= 1:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"A score is a number from 0 to 1, such as 0.3 or 30%, not {value!r:.40}.")
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _in_utc(time: str) -> str:
+    moment = datetime.fromisoformat(time)
+    try:
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError:
+        raise InputError(f"The time {time} is out of range.") from None
+    return moment.isoformat(timespec="microseconds")
+
+
+Score = Annotated[float, Field(ge=0, le=1), BeforeValidator(_score)]
+Side = Annotated[Relation, BeforeValidator(_lower)]
+Text = Annotated[str, BeforeValidator(clean_argument)]
+Passage = Annotated[str, BeforeValidator(lambda text: _clean(text, "passage", MAX_CONTEXT))]
+Note = Annotated[str, BeforeValidator(lambda text: _clean(text, "text", MAX_NOTE))]
+Time = Annotated[str, AfterValidator(_in_utc)]
+RecordId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validated(model: type[M], data: object, what: str) -> M:
+    """`model.model_validate`, with the first problem told in one line."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problem = error.errors(include_url=False)[0]
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+    place = place.removeprefix(".")[:80]
+    if problem["type"] == "missing":
+        raise InputError(f'{what} needs "{place}".')
+    if problem["type"] == "extra_forbidden":
+        raise InputError(f'{what} takes no "{place}". It takes {", ".join(model.model_fields)}.')
+    cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    raise InputError(f'{what} has a bad "{place}": {cause}.' if place else f"{cause}.")
+
+
+def parse_json(text: str | bytes, what: str) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise InputError(f"{what} is nested too deeply to be read.") from None
+    except ValueError as error:
+        raise InputError(f"{what} is not valid JSON: {error}.") from None

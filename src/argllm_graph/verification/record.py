@@ -1,0 +1,197 @@
+"""The record of one verification."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from argllm_graph.errors import InputError
+from argllm_graph.qbaf import QBAF
+from argllm_graph.verification import words
+from argllm_graph.verification.arguments import CLAIM, Argument, Dropped
+from argllm_graph.verification.editor import Editor
+from argllm_graph.verification.edits import Edit, Edits, StoredEdit, Written, parse_edits
+from argllm_graph.verification.explanation import Explanation, explain
+from argllm_graph.verification.fields import (
+    Actor,
+    Frozen,
+    Reason,
+    RecordId,
+    Time,
+    Verdict,
+    clean_claim,
+    clean_context,
+    new_id,
+    now,
+    parse_json,
+    validated,
+)
+from argllm_graph.verification.settings import Settings, Usage
+from argllm_graph.verification.tree import Tree, check_size, find, plant, to_qbaf
+from argllm_graph.verification.verdict import undecided_reason, verdict_of
+
+_COMPUTED = ("revision", "verdict", "reason", "strength")
+
+
+class Verification(Frozen):
+    """A claim, the arguments about it, the verdict that follows from them, and every edit made since.
+
+    >>> attack = {"id": "A1", "parent": "C", "relation": "attack", "text": "Bats see.", "base_score": 0.9}
+    >>> v = Verification.load({"claim": "Bats are blind.", "arguments": [attack]})
+    >>> v.verdict, round(v.strength, 2)
+    ('false', 0.05)
+    >>> v.contest({"op": "set_score", "target": "A1", "score": 0.1}).verdict
+    'undecided'
+    """
+
+    schema_version: Literal[1] = 1
+    id: RecordId = Field(default_factory=new_id)
+    revision: int = 0
+    created_at: Time = Field(default_factory=now)
+    claim: Annotated[str, BeforeValidator(clean_claim)]
+    context: Annotated[str | None, BeforeValidator(clean_context)] = None
+    verdict: Verdict = "undecided"
+    reason: Reason | None = None
+    strength: float = 0.5
+    arguments: list[Argument]
+    """The claim C, then the arguments in reading order: each is followed by those about it."""
+    dropped: list[Dropped] = Field(default_factory=list)
+    edits: list[StoredEdit] = Field(default_factory=list)
+    settings: Settings = Field(default_factory=Settings)
+    usage: Usage = Field(default_factory=Usage)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_computed_fields(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        if data.get("schema_version", 1) != 1:
+            raise InputError("This release reads records of schema_version 1 only. Upgrade argllm-graph.")
+        given = {name: value for name, value in data.items() if name not in _COMPUTED and value is not None}
+        if isinstance(arguments := given.get("arguments"), list | tuple):
+            check_size(len(arguments))
+            given["arguments"] = [_as_given(argument, given.get("claim")) for argument in arguments]
+        return given
+
+    @model_validator(mode="after")
+    def _recompute(self) -> Self:
+        tree = plant(self.claim, self.arguments)
+        vars(self).update(self._outcome(tree), revision=len(self.edits))
+        if len({edit.id for edit in self.edits}) < len(self.edits):
+            raise InputError("Two of the record's edits have the same id. Each edit is listed once.")
+        for edit in reversed(self.edits):
+            edit.request()
+            tree.swap(edit.after, edit.before)
+        return self
+
+    @classmethod
+    def load(cls, record: "Mapping[str, Any] | str | bytes | Verification") -> Self:
+        """Read a record or a hand-written tree, given as data or as JSON text (never as a file name)."""
+        data = parse_json(record, "The record") if isinstance(record, str | bytes) else record
+        if not isinstance(data, Mapping | cls):
+            raise InputError('A record is one JSON object, with a "claim" and its "arguments".')
+        return validated(cls, data, "The record")
+
+    def argument(self, id: str) -> Argument:
+        by_id = {argument.id: argument for argument in self.arguments}
+        return by_id[find(id, by_id, self.id)]
+
+    def __getitem__(self, id: str) -> Argument:
+        return self.argument(id)
+
+    def __contains__(self, id: object) -> bool:
+        return any(argument.id.upper() == str(id).upper() for argument in self.arguments)
+
+    def qbaf(self) -> QBAF:
+        return to_qbaf(self.arguments)
+
+    def explain(self) -> Explanation:
+        """The arguments that mattered most, and the smallest change that would flip the verdict."""
+        return explain(self)
+
+    def contest(self, edits: Edits, *, actor: Actor = "person", author: str | None = None) -> Self:
+        """The revision that follows from one or many edits, all or none of them. No model is called."""
+        editor = self._editor()
+        for edit in parse_edits(edits):
+            editor.make(edit, actor, author)
+        return self._followed_by(editor.made, editor.tree)
+
+    def with_edit(
+        self, edit: Edit, *, actor: Actor, author: str | None = None, written: Written | None = None
+    ) -> Self:
+        """Like `contest`, for one edit whose score or new arguments a model has `written`."""
+        editor = self._editor()
+        editor.make(edit, actor, author, written)
+        return self._followed_by(editor.made, editor.tree)
+
+    def rebase(self, edits: Iterable[StoredEdit | Mapping[str, Any]]) -> Self:
+        """Append edits that were made on an older revision, skipping those that are here already.
+
+        A new argument whose label is taken gets the next free one, and later edits follow it there.
+        An edit that no longer applies, such as one to a removed argument, raises `InputError`.
+        """
+        editor = self._editor()
+        for edit in edits:
+            editor.remake(validated(StoredEdit, edit, "The stored edit"))
+        return self._followed_by(editor.made, editor.tree)
+
+    def replay(self, edits: Sequence[StoredEdit]) -> Self:
+        """Append, exactly as stored, the edits that came next after this revision."""
+        tree = Tree(self.arguments)
+        for edit in edits:
+            tree.swap(edit.before, edit.after)
+        return self._followed_by(edits, tree)
+
+    def at(self, revision: int) -> Self:
+        """This verification as it was after its first `revision` edits."""
+        if not 0 <= revision <= self.revision:
+            raise InputError(f"No revision {revision} in {self.id[:4]}. It has 0 to {self.revision}.")
+        if revision == self.revision:
+            return self
+        tree, later = Tree(self.arguments), self.edits[revision:]
+        for edit in reversed(later):
+            tree.swap(edit.after, edit.before)
+        dropped = self.dropped[: max(0, len(self.dropped) - sum(len(edit.dropped) for edit in later))]
+        return self._revised(tree, self.edits[:revision], dropped, self.usage - _usage_of(later))
+
+    def _editor(self) -> Editor:
+        return Editor(self.id, self.arguments, self.edits)
+
+    def _followed_by(self, edits: Sequence[StoredEdit], tree: Tree) -> Self:
+        if not edits:
+            return self
+        dropped = self.dropped + [dropped for edit in edits for dropped in edit.dropped]
+        return self._revised(tree, [*self.edits, *edits], dropped, self.usage + _usage_of(edits))
+
+    def _revised(self, tree: Tree, edits: list[StoredEdit], dropped: list[Dropped], usage: Usage) -> Self:
+        history = {"revision": len(edits), "edits": edits, "dropped": dropped, "usage": usage}
+        return self.model_copy(update=self._outcome(tree) | history)
+
+    def _outcome(self, tree: Tree) -> dict[str, Any]:
+        arguments = tree.evaluated(self.settings.semantics)
+        strength = arguments[0].strength
+        verdict = verdict_of(strength, self.settings)
+        reason = undecided_reason(arguments) if verdict == "undecided" else None
+        return {"arguments": arguments, "strength": strength, "verdict": verdict, "reason": reason}
+
+    def __str__(self) -> str:
+        return "\n".join([words.headline(self), *words.outline(self)])
+
+    def __repr__(self) -> str:
+        shown = ", ".join(
+            f"{name}={getattr(self, name)!r}" for name in ("id", "revision", "claim", "verdict")
+        )
+        return f"Verification({shown}, strength={self.strength:.3f}, {len(self.arguments)} arguments)"
+
+
+def _as_given(argument: object, claim: object) -> object:
+    if not isinstance(argument, Mapping):
+        return argument
+    given = {name: value for name, value in argument.items() if name != "strength" and value is not None}
+    if given.get("id") == CLAIM:
+        given.setdefault("text", claim)
+    return given
+
+
+def _usage_of(edits: Iterable[StoredEdit]) -> Usage:
+    return sum((edit.usage for edit in edits if edit.usage is not None), Usage())

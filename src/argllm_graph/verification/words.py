@@ -1,0 +1,167 @@
+"""The plain sentences that every interface uses for verdicts, arguments and edits."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from argllm_graph.verification.arguments import CLAIM, Argument, Node
+from argllm_graph.verification.verdict import thresholds, verdict_of
+
+if TYPE_CHECKING:
+    from argllm_graph.verification.edits import StoredEdit
+    from argllm_graph.verification.record import Verification
+    from argllm_graph.verification.settings import Settings
+
+# Indenting further than this would leave no room for the text.
+DEEPEST_INDENT = 12
+
+ACTORS = {"person": "a person", "agent": "an agent"}
+VERBS = {"support": "supports", "attack": "attacks"}
+NOUNS = {"support": "a support for", "attack": "an attack on"}
+_DROPPED = {
+    "declined": "declined by the model",
+    "repeat": "repeated",
+    "irrelevant": "irrelevant",
+    "unfinished": "unfinished",
+}
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+
+
+def one_line(text: str, most: int | None = None) -> str:
+    """`text` without line breaks, terminal escapes or direction overrides, cut with … if over `most`."""
+    line = _CONTROLS.sub(" ", text).strip()
+    return line if most is None or len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """
+    >>> listed(["C", "S1", "A1"]), listed(["C", "S1", "A1", "A2"], most=2)
+    ('C, S1 and A1', 'C, S1 and 2 more')
+    """
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def name(label: str | None) -> str:
+    return "the claim" if label == CLAIM else str(label)
+
+
+def claim_strength(strength: float, settings: Settings) -> str:
+    """Two decimals, or more where rounding would contradict the verdict: 0.603 is true, and 0.60 is not."""
+    verdict = verdict_of(strength, settings)
+    digits = next((n for n in range(2, 13) if verdict_of(round(strength, n), settings) == verdict), 13)
+    return f"{strength:.{digits}f}"
+
+
+def grounds(v: Verification) -> str:
+    """How the strength gives the verdict."""
+    low, high = (
+        f"{bound:.2f}" if round(bound, 2) == round(bound, 9) else f"{bound:g}"
+        for bound in thresholds(v.settings)
+    )
+    strength = f"strength {claim_strength(v.strength, v.settings)}"
+    if v.verdict == "true":
+        return f"{strength}, above {high}"
+    if v.verdict == "false":
+        return f"{strength}, {'not above' if v.settings.two_way else 'below'} {low}"
+    if v.reason == "conflict":
+        return f"{strength}, between {low} and {high}: strong arguments conflict"
+    why = "there are no arguments" if len(v.arguments) == 1 else "the case is too weak either way"
+    return f"{strength}, between {low} and {high}: {why}"
+
+
+def headline(v: Verification) -> str:
+    return f"{v.verdict.upper()} ({grounds(v)})"
+
+
+def remarks(argument: Node) -> list[str]:
+    """What a reader should know about where an argument came from."""
+    found = []
+    if argument.origin in ACTORS:
+        found.append(f"by {ACTORS[argument.origin]}")
+    if argument.edited_by:
+        found.append(f"edited by {ACTORS[argument.edited_by]}")
+    elif argument.origin == "neutral":
+        found.append("neutral start")
+    elif argument.asked_for not in (None, argument.relation):
+        found.append(f"written to {argument.asked_for}, but takes the other side")
+    if argument.truncated:
+        found.append("cut off")
+    return found
+
+
+def with_depths(v: Verification) -> Iterator[tuple[int, Argument]]:
+    depths: dict[str | None, int] = {None: -1}
+    for argument in v.arguments:
+        depths[argument.id] = depths[argument.parent] + 1
+        yield depths[argument.id], argument
+
+
+def outline(v: Verification, most_text: int | None = None) -> list[str]:
+    """One indented line for the claim and for each argument."""
+    lines = []
+    for depth, a in with_depths(v):
+        role = f"{VERBS[a.relation]} {a.parent}" if a.relation else "claim"
+        facts = [role, f"base score {a.base_score:.2f}", f"strength {a.strength:.2f}", *remarks(a)]
+        if a.source:
+            facts.append(f"from {one_line(a.source.name, most_text)}")
+        text = one_line(a.text if a.parent else v.claim, most_text)
+        lines.append(f"{'  ' * min(depth, DEEPEST_INDENT)}{a.id} ({', '.join(facts)}): {text}")
+    return lines
+
+
+def left_out(v: Verification) -> str | None:
+    counts = Counter(dropped.reason for dropped in v.dropped)
+    parts = [f"{number} {_DROPPED[reason]}" for reason, number in counts.items()]
+    return f"Left out: {listed(parts)}." if parts else None
+
+
+def rescoring(label: str, old: float, new: float) -> str:
+    target = "the claim's own base score" if label == CLAIM else label
+    return f"{target} from {old:.2f} to {new:.2f}"
+
+
+def history(v: Verification, since: int = 0) -> list[str]:
+    """A sentence for each edit after revision `since`, saying who made it."""
+    revisions = {edit.id: number for number, edit in enumerate(v.edits, start=1)}
+    sentences = []
+    for edit in v.edits[since:]:
+        who = ACTORS[edit.actor].capitalize() + (f" ({one_line(edit.author)})" if edit.author else "")
+        deed = _deed(edit)
+        if number := revisions.get(edit.undoes or ""):
+            deed = f"undid edit {number}, which {_deed(v.edits[number - 1])}"
+        reason = f' Reason: "{one_line(edit.reason)}"' if edit.reason else ""
+        sentences.append(f"{who} {deed}.{reason}")
+    return sentences
+
+
+def _deed(edit: StoredEdit) -> str:
+    """Told from what the edit took out and put in, so that it cannot say one thing and do another."""
+    match edit.op, edit.before, edit.after:
+        case "set_score", [old], [new] if old.base_score == new.base_score:
+            return f"kept {name(new.id)} at {new.base_score:.2f}"
+        case "set_score", [old], [new]:
+            verb = "raised" if new.base_score > old.base_score else "lowered"
+            return f"{verb} {rescoring(new.id, old.base_score, new.base_score)}"
+        case "reword", [_], [new]:
+            return f'reworded {new.id} to "{one_line(new.text, 100)}"'
+        case "set_relation", [_], [new]:
+            return f"made {new.id} {new.relation} {name(new.parent)}"
+        case "remove", [top, *below], []:
+            return f"removed {top.id}" + (f" and {counted(len(below), 'argument')} under it" if below else "")
+        case "add", [], [Node(relation=str(relation)) as new]:
+            scorer = "scored" if edit.score is not None else "that the model scored"
+            role = f"{NOUNS[relation]} {name(new.parent)} {scorer} {new.base_score:.2f}"
+            return f'added {new.id}, {role}: "{one_line(new.text, 100)}"'
+        case "expand", [], added:
+            result = listed([node.id for node in added]) or "nothing"
+            return f"had the model argue about {name(edit.target)}, adding {result}"
+    return f"changed {listed(sorted({node.id for node in (*edit.before, *edit.after)})) or 'nothing'}"
