@@ -8,10 +8,19 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from argllm_graph.verification.arguments import CLAIM, Argument, Node
+from argllm_graph.verification.edits import (
+    Add,
+    Edit,
+    Expand,
+    Remove,
+    Reword,
+    SetRelation,
+    SetScore,
+    StoredEdit,
+)
 from argllm_graph.verification.verdict import thresholds, verdict_of
 
 if TYPE_CHECKING:
-    from argllm_graph.verification.edits import StoredEdit
     from argllm_graph.verification.record import Verification
     from argllm_graph.verification.settings import Settings
 
@@ -105,17 +114,42 @@ def with_depths(v: Verification) -> Iterator[tuple[int, Argument]]:
         yield depths[argument.id], argument
 
 
+def text_of(v: Verification, argument: Argument) -> str:
+    return argument.text if argument.parent else v.claim
+
+
+def strength_of(v: Verification, argument: Argument) -> str:
+    return f"{argument.strength:.2f}" if argument.parent else claim_strength(v.strength, v.settings)
+
+
+def facts(v: Verification, argument: Argument) -> list[str]:
+    """The argument's role, then its scores and remarks."""
+    role = f"{VERBS[argument.relation]} {argument.parent}" if argument.relation else "claim"
+    scores = [f"base score {argument.base_score:.2f}", f"strength {strength_of(v, argument)}"]
+    return [role, *scores, *remarks(argument)]
+
+
+def citation(argument: Argument) -> str:
+    """The source's name, with its words unless the argument already is those words."""
+    if argument.source is None:
+        return ""
+    name, quote = one_line(argument.source.name), one_line(argument.source.quote)
+    return f"From {name}" + ("" if quote in one_line(argument.text) else f': "{quote}"')
+
+
 def outline(v: Verification, most_text: int | None = None) -> list[str]:
     """One indented line for the claim and for each argument."""
     lines = []
     for depth, a in with_depths(v):
-        role = f"{VERBS[a.relation]} {a.parent}" if a.relation else "claim"
-        facts = [role, f"base score {a.base_score:.2f}", f"strength {a.strength:.2f}", *remarks(a)]
-        if a.source:
-            facts.append(f"from {one_line(a.source.name, most_text)}")
-        text = one_line(a.text if a.parent else v.claim, most_text)
-        lines.append(f"{'  ' * min(depth, DEEPEST_INDENT)}{a.id} ({', '.join(facts)}): {text}")
+        about = facts(v, a) + ([f"from {one_line(a.source.name, most_text)}"] if a.source else [])
+        text = one_line(text_of(v, a), most_text)
+        lines.append(f"{'  ' * min(depth, DEEPEST_INDENT)}{a.id} ({', '.join(about)}): {text}")
     return lines
+
+
+def provenance(v: Verification) -> str:
+    parts = [f"id {v.id}", v.revision and f"revision {v.revision}", v.settings.semantics, v.settings.model]
+    return one_line(", ".join(part for part in parts if part))
 
 
 def left_out(v: Verification) -> str | None:
@@ -127,6 +161,25 @@ def left_out(v: Verification) -> str | None:
 def rescoring(label: str, old: float, new: float) -> str:
     target = "the claim's own base score" if label == CLAIM else label
     return f"{target} from {old:.2f} to {new:.2f}"
+
+
+def request(edit: Edit) -> str:
+    """An edit that has not been made yet, as an order: "set A1 to 0.30"."""
+    match edit:
+        case SetScore():
+            return f"set {name(edit.target)} to {edit.score:.2f}"
+        case Add():
+            score = "for the model to score" if edit.score is None else f"scored {edit.score:.2f}"
+            return f'add "{one_line(edit.text, 100)}" as {NOUNS[edit.relation]} {name(edit.parent)}, {score}'
+        case Remove():
+            return f"remove {edit.target}"
+        case Reword():
+            return f'reword {edit.target} to "{one_line(edit.text, 100)}"'
+        case SetRelation():
+            return f"make {edit.target} {edit.relation} its parent"
+        case Expand():
+            return f"have the model argue about {name(edit.target)}"
+    return "undo the latest edit"
 
 
 def history(v: Verification, since: int = 0) -> list[str]:

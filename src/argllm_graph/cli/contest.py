@@ -1,0 +1,91 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from argllm_graph.cli.edit_options import edit_options
+from argllm_graph.cli.model_options import ModelChoice, model_options
+from argllm_graph.cli.options import author_option, db_option, json_option
+from argllm_graph.cli.output import note, print_change, print_json, print_text
+from argllm_graph.errors import InputError
+
+if TYPE_CHECKING:
+    from argllm_graph.verification import Edit, Verification
+
+
+@click.command("contest")
+@click.argument("id")
+@edit_options
+@click.option("--reason", metavar="TEXT", help="Why, to be stored with the edits.")
+@author_option
+@click.option("--dry-run", is_flag=True, help="Show what would happen, and store nothing.")
+@model_options
+@db_option
+@json_option
+def command(
+    id: str,
+    edits: list[Edit],
+    reason: str | None,
+    author: str | None,
+    dry_run: bool,
+    models: ModelChoice,
+    db: str | None,
+    as_json: bool,
+) -> None:
+    """Change a verification, and see what that does to its verdict.
+
+    Edits are made in the order of the options below, and stored all together or not at all.
+
+    \b
+      argllm contest k3f9 --set A1=0.3 --reason "The study was retracted."
+      argllm contest k3f9 --add attack:S1=0.8 "Echolocation does not replace sight."
+      argllm contest k3f9 --undo
+    """
+    from argllm_graph.ledger import Ledger
+    from argllm_graph.verification import needs_model, parse_edits
+
+    if not edits:
+        raise InputError("Say what to change, such as --set A1=0.3, --remove A1 or --undo. See --help.")
+    if reason:
+        edits = parse_edits([{"reason": reason} | edit.to_dict() for edit in edits])
+    ledger = Ledger(db)
+    if dry_run:
+        _preview(ledger.get(id), edits, author, as_json)
+        return
+
+    def with_model(v: Verification) -> Verification:
+        _rehearse(v, edits)
+        from argllm_graph.api import contest
+
+        return contest(v, edits, actor="person", author=author, **models.load())
+
+    if any(map(needs_model, edits)):
+        before, after = ledger.update(id, with_model)
+    else:
+        before, after = ledger.update(id, lambda v: v.contest(edits, author=author), repeatable=True)
+    print_change(before, after, as_json=as_json)
+
+
+def _rehearse(v: Verification, edits: list[Edit]) -> None:
+    """Raise what the edits would raise, before any time is spent on a model."""
+    from argllm_graph.verification import Expand, Written
+
+    for edit in edits:
+        v = v.with_edit(edit, actor="person", written=Written(score=0.5))
+        if isinstance(edit, Expand):
+            return  # later edits may name arguments that the model has yet to write
+
+
+def _preview(v: Verification, edits: list[Edit], author: str | None, as_json: bool) -> None:
+    from argllm_graph.verification import needs_model, words
+
+    _rehearse(v, edits)
+    if as_json:
+        print_json({"edits": [edit.to_dict() for edit in edits], "question": None})
+    elif any(map(needs_model, edits)):
+        print_text("\n".join(f"Would {words.request(edit)}." for edit in edits))
+        note("Nothing was stored. A dry run asks the model for no text or score, so it gives no verdict.")
+    else:
+        print_change(v, v.contest(edits, author=author))
+        note("Nothing was stored.")

@@ -1,0 +1,92 @@
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import click
+
+from argllm_graph.cli.options import db_option, json_option
+from argllm_graph.cli.output import note, print_json, print_text, print_verification
+from argllm_graph.errors import InputError
+
+MAX_BYTES = 500_000_000
+_CONTENT = re.compile(r"\S")
+
+
+@click.command("import")
+@click.argument("path", metavar="FILE")
+@db_option
+@json_option
+def command(path: str, db: str | None, as_json: bool) -> None:
+    """Add a record or a hand-written tree to the ledger.
+
+    FILE is JSON, or - for standard input. It may hold many records, as a list or one a line.
+    A tree needs only "claim" and "arguments", each with "id", "parent", "relation", "text" and "base_score".
+    """
+    from argllm_graph.ledger import Ledger
+    from argllm_graph.verification import Verification
+
+    text = _read(path)
+
+    def records() -> Iterator[Verification]:
+        for number, value in enumerate(_values(text, path), start=1):
+            try:
+                if not _is_failed_row(value):
+                    yield Verification.load(value)
+            except InputError as error:
+                raise InputError(f"{path}{f', record {number}' if number > 1 else ''}: {error}") from None
+
+    # Read twice, so that a bad record stores nothing and a large file's records are never all in memory.
+    count = sum(1 for _ in records())
+    if not count:
+        raise InputError(
+            f'{path} holds no record. It needs a JSON object with a "claim" and its "arguments".'
+        )
+    if failed := sum(map(_is_failed_row, _values(text, path))):
+        note(f"Rows left out because they hold an error and no record: {failed:,}.")
+    ledger = Ledger(db)
+    if count == 1:
+        print_verification(ledger.save(next(records()), merge=False), as_json=as_json)
+    elif as_json:
+        for v in records():
+            print_json(ledger.save(v, merge=False).to_dict(), one_line=True)
+    else:
+        ledger.save_many(records(), merge=False)
+        print_text(f"Imported {count:,} verifications.")
+
+
+def _read(path: str) -> str:
+    try:
+        file: BinaryIO
+        with click.open_file(path, "rb") as file:
+            data = b"".join(_chunks(file, path))
+        return data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _chunks(file: BinaryIO, path: str) -> Iterator[bytes]:
+    size = 0
+    while chunk := file.read(1 << 20):
+        if (size := size + len(chunk)) > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Split it, and import each part.")
+        yield chunk
+
+
+def _values(text: str, path: str) -> Iterator[Any]:
+    decoder, end = json.JSONDecoder(), 0
+    while start := _CONTENT.search(text, end):
+        try:
+            value, end = decoder.raw_decode(text, start.start())
+        except ValueError as error:
+            raise InputError(f"{path} is not valid JSON: {error}.") from None
+        except RecursionError:
+            raise InputError(f"{path} is nested too deeply to be a record.") from None
+        yield from value if isinstance(value, list) else [value]
+
+
+def _is_failed_row(value: object) -> bool:
+    """A batch writes such a row for a claim that it could not verify."""
+    return isinstance(value, dict) and "error" in value and "arguments" not in value

@@ -1,0 +1,36 @@
+"""A verification as a Markdown report."""
+
+import re
+
+from argllm_graph.verification import Argument, Verification, words
+
+# Marks that start emphasis, code, links, HTML, entities, tables or formulas, and what makes a bare link.
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
+
+
+def to_markdown(v: Verification) -> str:
+    explanation = v.explain()
+    blocks = [f"# {_escaped(v.claim)}", f"**{v.verdict.capitalize()}** ({words.grounds(v)})"]
+    if v.context:
+        blocks.append(f"Context: {_escaped(v.context)}")
+    blocks += ["## Arguments", "\n".join(_item(v, a, depth) for depth, a in words.with_depths(v))]
+    if left_out := words.left_out(v):
+        blocks.append(left_out)
+    blocks += ["## Why", *(_escaped(str(line)) for line in [explanation.what_mattered(), *explanation.flips])]
+    if v.edits:
+        numbered = (f"{number}. {_escaped(edit)}" for number, edit in enumerate(words.history(v), start=1))
+        blocks += ["## Edits", "\n".join(numbered)]
+    return "\n\n".join([*blocks, _escaped(words.provenance(v))])
+
+
+def _item(v: Verification, argument: Argument, depth: int) -> str:
+    indent = "  " * min(depth, words.DEEPEST_INDENT)
+    facts = _escaped(", ".join(words.facts(v, argument)))
+    item = f"{indent}- **{_escaped(argument.id)}** ({facts}): {_escaped(words.text_of(v, argument))}"
+    if argument.source:
+        item += f"\n{indent}  > {_escaped(words.citation(argument))}"
+    return item
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", words.one_line(text))
