@@ -1,7 +1,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import click
 
@@ -57,7 +57,6 @@ def command(path: str, db: str | None, as_json: bool) -> None:
 
 def _read(path: str) -> str:
     try:
-        file: BinaryIO
         with click.open_file(path, "rb") as file:
             data = b"".join(_chunks(file, path))
         return data.decode(json.detect_encoding(data))
@@ -67,7 +66,7 @@ def _read(path: str) -> str:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _chunks(file: BinaryIO, path: str) -> Iterator[bytes]:
+def _chunks(file: IO[bytes], path: str) -> Iterator[bytes]:
     size = 0
     while chunk := file.read(1 << 20):
         if (size := size + len(chunk)) > MAX_BYTES:

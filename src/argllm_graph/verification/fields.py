@@ -24,6 +24,7 @@ Origin = Literal["model", "evidence", "person", "agent", "neutral"]
 
 # Postgres cannot store a NUL, and UTF-8 cannot encode a lone surrogate.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_RECORD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
@@ -92,6 +93,12 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _record_id(text: str) -> str:
+    if not _RECORD_ID.fullmatch(text := text.strip()):
+        raise InputError(f"An id is up to 64 ASCII letters, digits, - and _, not {text!r:.40}.")
+    return text
+
+
 def _in_utc(time: str) -> str:
     moment = datetime.fromisoformat(time)
     try:
@@ -107,7 +114,7 @@ Text = Annotated[str, BeforeValidator(clean_argument)]
 Passage = Annotated[str, BeforeValidator(lambda text: _clean(text, "passage", MAX_CONTEXT))]
 Note = Annotated[str, BeforeValidator(lambda text: _clean(text, "text", MAX_NOTE))]
 Time = Annotated[str, AfterValidator(_in_utc)]
-RecordId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+RecordId = Annotated[str, AfterValidator(_record_id)]
 
 M = TypeVar("M", bound=BaseModel)
 

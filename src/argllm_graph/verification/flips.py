@@ -20,7 +20,8 @@ from argllm_graph.verification.verdict import verdict_of
 if TYPE_CHECKING:
     from argllm_graph.verification.record import Verification
 
-MOST_CANDIDATES = 1_000
+# Trying a candidate can cost the whole tree, so past 1,000 arguments only those nearest the claim are tried.
+_CANDIDATE_BUDGET = 1_000_000
 MOST_ADDED = 8
 # A search for several edits ranks the candidates anew after each edit, until it has tried this many.
 _RANKING_BUDGET = 2_000
@@ -85,7 +86,9 @@ class _Search:
         nearest_first = [argument for _, argument in sorted(words.with_depths(v), key=lambda pair: pair[0])]
         for a in nearest_first:
             self._insert(a.id, a.parent, a.relation, a.base_score, a.strength)
-        self.existing = [argument.id for argument in nearest_first[1 : MOST_CANDIDATES + 1]]
+        self.existing = [
+            argument.id for argument in nearest_first[1 : 1 + _CANDIDATE_BUDGET // len(nearest_first)]
+        ]
         # An argument scored 0 has no effect, so adding one is raising a blank that was there all along.
         self.blanks = [f"+{number}" for number in range(min(MOST_ADDED, MAX_ARGUMENTS - len(v.arguments)))]
         for blank in self.blanks:
@@ -145,7 +148,7 @@ class _Search:
         """Push the most helpful scores to their ends until that is enough, then give back the excess."""
         waiting = [label for label in labels if self.start[label] != self._end(label)]
         pushed: list[str] = []
-        budget = _RANKING_BUDGET
+        budget = min(_RANKING_BUDGET, _CANDIDATE_BUDGET // len(self.start))
         while waiting and not self._reached():
             if budget > 0:
                 budget -= len(waiting)
@@ -194,15 +197,21 @@ class _Search:
         return verdict_of(self.strength[CLAIM], self.settings) == self.goal
 
     def _trial(self, label: str, score: float) -> float:
-        previous = self.base[label]
-        self._set(label, score)
-        strength = self.strength[CLAIM]
-        self._set(label, previous)
+        """The claim's strength if `label` had this base score."""
+        strength = self._evaluate(label, score)
+        while (parent := self.parent[label]) is not None:
+            if strength == self.strength[label]:
+                return self.strength[CLAIM]
+            siblings, position = self.slot[label]
+            siblings[position] = strength
+            strength = self._evaluate(parent, self.base[parent])
+            siblings[position] = self.strength[label]
+            label = parent
         return strength
 
     def _set(self, label: str, score: float) -> None:
         self.base[label] = score
-        self._spread(label, self._evaluate(label))
+        self._spread(label, self._evaluate(label, score))
 
     def _spread(self, label: str, strength: float) -> None:
         while strength != self.strength[label]:
@@ -211,10 +220,10 @@ class _Search:
                 return
             siblings, position = self.slot[label]
             siblings[position] = strength
-            label, strength = parent, self._evaluate(parent)
+            label, strength = parent, self._evaluate(parent, self.base[parent])
 
-    def _evaluate(self, label: str) -> float:
-        return self.combine(self.base[label], self.forces[label]["attack"], self.forces[label]["support"])
+    def _evaluate(self, label: str, base: float) -> float:
+        return self.combine(base, self.forces[label]["attack"], self.forces[label]["support"])
 
     def _edit(self, label: str, score: float) -> Edit:
         if label in self.blanks:
