@@ -1,0 +1,122 @@
+"""The result: an answer for each argument, and whether it is proved."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from argllm_graph.acceptability.tasks import Task, meaning
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    accepted: bool | None
+    """None where nothing could answer."""
+    proved: bool
+    probability: float | None = None
+    """For an estimate, the network's probability that the argument is accepted. Never 0 or 1."""
+    unanswered: tuple[Hashable, ...] = ()
+    """For a proved rejection, the attackers known to go unanswered."""
+    witness: frozenset[Hashable] | None = None
+    """On request, an extension that shows a credulous acceptance or a sceptical rejection."""
+    text: str | None = None
+
+    def __bool__(self) -> bool:
+        raise TypeError("An answer may be an estimate or unknown. Read its .accepted and .proved.")
+
+    def __str__(self) -> str:
+        if self.accepted is None:
+            return "unknown"
+        word = "accepted" if self.accepted else "rejected"
+        if self.proved:
+            return f"{word} (proved)"
+        return f"probably {word} (estimate, not proved; probability of acceptance {self.probability})"
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    task: Task
+    arguments: Mapping[Hashable, Answer]
+    extensions: tuple[tuple[Hashable, ...], ...] = ()
+    """The witnesses, each once. There may be other extensions."""
+    notes: tuple[str, ...] = ()
+    """What a reader must know to make sense of the answers, such as that no stable extension exists."""
+
+    def __getitem__(self, name: Hashable) -> Answer:
+        return self.arguments[name]
+
+    @property
+    def proved(self) -> bool:
+        """Whether every answer is proved."""
+        return all(answer.proved for answer in self.arguments.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON, with names as strings. An argument's `witness` is a position in `extensions`."""
+        positions = {frozenset(members): position for position, members in enumerate(self.extensions)}
+        witnesses = {id(answer.witness): answer.witness for answer in self.arguments.values()}
+        position_of = {key: positions[members] for key, members in witnesses.items() if members is not None}
+        arguments = {}
+        for name, answer in self.arguments.items():
+            optional = {
+                "text": answer.text,
+                "unanswered": [str(attacker) for attacker in answer.unanswered] or None,
+                "witness": position_of.get(id(answer.witness)),
+            }
+            arguments[str(name)] = {
+                "accepted": answer.accepted,
+                "proved": answer.proved,
+                "probability": answer.probability,
+                **{key: value for key, value in optional.items() if value is not None},
+            }
+        extras = {
+            "extensions": [list(map(str, members)) for members in self.extensions],
+            "notes": [*self.notes],
+        }
+        return {"task": self.task, "arguments": arguments, **{k: v for k, v in extras.items() if v}}
+
+    def describe(self, limit: int | None = None) -> str:
+        """The result in words. `limit` caps each list in it, and the text says what that leaves out."""
+        answers = self.arguments.values()
+        proved = [answer.accepted for answer in answers if answer.proved]
+        estimated = sum(answer.probability is not None for answer in answers)
+        counts = {
+            "proved accepted": proved.count(True),
+            "proved rejected": proved.count(False),
+            "only estimated": estimated,
+            "unknown": len(answers) - len(proved) - estimated,
+        }
+        summary = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "no arguments"
+        lines = [f"{self.task} (accepted means {meaning(self.task)}): {summary}.", *self.notes]
+        lines += _capped((self._line(name, limit) for name in self.arguments), len(answers), limit)
+        if self.extensions:
+            lines.append("Sets that can be held together (there may be others):")
+            sets = (f"  {{{_listed(members, limit)}}}" for members in self.extensions)
+            lines += _capped(sets, len(self.extensions), limit)
+        return "\n".join(map(printable, lines))
+
+    def __str__(self) -> str:
+        return self.describe()
+
+    def _line(self, name: Hashable, limit: int | None) -> str:
+        answer = self.arguments[name]
+        line = f'  {name} "{answer.text}": {answer}' if answer.text else f"  {name}: {answer}"
+        if name in answer.unanswered:
+            return f"{line}; it attacks itself"
+        if answer.unanswered:
+            how = "cannot always answer" if self.task in ("DS-PR", "DS-ST") else "cannot answer"
+            return f"{line}; {how} {_listed(answer.unanswered, limit)}"
+        return line
+
+
+def printable(line: str) -> str:
+    """A name or text must not add lines of its own, or drive the terminal."""
+    return line if line.isprintable() else "".join(c if c.isprintable() else " " for c in line)
+
+
+def _listed(names: tuple[Hashable, ...], limit: int | None) -> str:
+    return ", ".join(item.strip() for item in _capped(map(str, names), len(names), limit))
+
+
+def _capped(items: Iterable[str], count: int, limit: int | None) -> list[str]:
+    if limit is None or count <= limit:
+        return list(items)
+    return [*(item for item, _ in zip(items, range(limit), strict=False)), f"  and {count - limit:,} more"]

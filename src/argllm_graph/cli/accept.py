@@ -1,0 +1,102 @@
+"""`argllm accept`"""
+
+import json
+from pathlib import Path
+
+import click
+
+from argllm_graph.acceptability import Acceptance, Method, accept, read_framework
+from argllm_graph.acceptability.acceptance import printable
+from argllm_graph.acceptability.decide import allowed_seconds
+from argllm_graph.acceptability.formats import MAX_BYTES, parse_framework
+from argllm_graph.acceptability.tasks import AUTO_BUDGET, DEFAULT_TASK, METHODS, TASKS, parse_task
+from argllm_graph.errors import InputError, NotFoundError
+
+
+@click.command("accept")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--task",
+    metavar="TASK",
+    help=f"One of {', '.join(TASKS)}. DC is credulous and DS sceptical.  [default: {DEFAULT_TASK}]",
+)
+@click.option(
+    "--method",
+    type=click.Choice(METHODS, case_sensitive=False),
+    default="auto",
+    show_default=True,
+    help="exact proves, gcn estimates with a graph network, auto proves what it can and estimates the rest.",
+)
+@click.option(
+    "--budget",
+    type=float,
+    metavar="SECONDS",
+    help=f"Time for proofs, for each file.  [default: {AUTO_BUDGET:g} for auto, no limit for exact]",
+)
+@click.option("--argument", metavar="NAME", help="Ask about one argument, and print YES or NO.")
+@click.option("--witness", is_flag=True, help="Also print extensions that show the answers.")
+@click.option(
+    "--weights", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A network you trained."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each file.")
+def command(
+    files: tuple[str, ...],
+    task: str | None,
+    method: Method,
+    budget: float | None,
+    argument: str | None,
+    witness: bool,
+    weights: Path | None,
+    as_json: bool,
+) -> None:
+    """Say which arguments of a Dung framework are accepted.
+
+    FILE is apx, tgf, ICCMA ("p af") or JSON, plain or compressed; - is standard input.
+    A file that cannot be read is reported, the others are still answered, and the exit status is 2.
+    """
+    task = task and parse_task(task)
+    allowed_seconds(method, budget)
+    failed = False
+    for file in files:
+        try:
+            if file == "-":
+                framework = parse_framework(click.get_binary_stream("stdin").read(MAX_BYTES + 1), "input")
+            else:
+                framework = read_framework(file)
+            result = accept(
+                framework,
+                task,
+                method=method,
+                budget=budget,
+                arguments=argument,
+                witness=witness,
+                weights=weights,
+            )
+        except (InputError, NotFoundError) as error:
+            where = f"{file}: " if isinstance(error, NotFoundError) else ""
+            click.echo(printable(f"Error: {where}{error}"), err=True)
+            failed = True
+            continue
+        if as_json or argument is not None:
+            for note in result.notes:
+                click.echo(printable(f"{file}: {note}"), err=True)
+        if as_json:
+            click.echo(json.dumps({"file": file, **result.to_dict()}))
+            continue
+        if len(files) > 1:
+            click.echo(printable(f"{file}:"))
+        click.echo(result.describe() if argument is None else _as_a_solver(result, argument))
+    if failed:
+        raise SystemExit(2)
+
+
+def _as_a_solver(result: Acceptance, argument: str) -> str:
+    """ICCMA's YES or NO and its `w` line, with a `c` line under an answer that is not proved."""
+    answer = result[argument]
+    lines = [{True: "YES", False: "NO", None: "UNKNOWN"}[answer.accepted]]
+    if answer.probability is not None:
+        lines.append(f"c {answer}")
+    if answer.witness is not None:
+        members = next(members for members in result.extensions if set(members) == answer.witness)
+        lines.append(printable(" ".join(["w", *map(str, members)])))
+    return "\n".join(lines)

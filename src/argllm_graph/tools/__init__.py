@@ -1,0 +1,1 @@
+"""LangChain tools and agent middleware."""

@@ -1,0 +1,75 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+
+from argllm_graph.acceptability import Framework, accept
+from argllm_graph.acceptability.graph import AttackGraph
+from argllm_graph.acceptability.network import _SparseProduct, sparse_tensor
+from argllm_graph.acceptability.training.examples import LABELLED, generate
+from argllm_graph.acceptability.weights import SHIPPED
+from argllm_graph.errors import InputError
+from tests.acceptability import brute_force
+from tests.acceptability.shapes import FLOATING, hard
+
+pytestmark = pytest.mark.usefixtures("one_thread")
+
+
+def test_the_shipped_weights_are_small():
+    assert SHIPPED.stat().st_size < 2_000_000
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(brute_force.frameworks())
+def test_gcn_proves_nothing_false(case):
+    size, attacks = case
+    for task in LABELLED:
+        result = accept(Framework.of(range(size), attacks), task, method="gcn")
+        for answer, truth in zip(
+            result.arguments.values(), brute_force.accepted(size, attacks, task), strict=True
+        ):
+            assert answer.accepted == truth if answer.proved else 0 < answer.probability < 1
+
+
+def test_the_network_is_right_on_most_arguments_that_it_only_estimates():
+    right = []
+    for example in generate(seed=3, draws=40):
+        framework = Framework(tuple(range(len(example.labels))), AttackGraph(example.attacks))
+        answers = accept(framework, "DC-PR", method="gcn").arguments
+        said = [a.accepted == example.labels[n, 0] for n, a in answers.items() if not a.proved]
+        right += [np.mean(said)] if said else []
+    assert np.mean(right) > 0.8
+
+
+def test_an_estimate_never_reads_as_proof():
+    result = accept(hard(), "DC-PR", budget=0.05)
+    name, answer = next((name, a) for name, a in result.arguments.items() if not a.proved)
+    assert answer.accepted == (answer.probability > 0.5)
+    assert f"  {name}: probably" in str(result)
+    assert "not proved" in str(answer)
+    stored = json.loads(json.dumps(result.to_dict()))["arguments"][str(name)]
+    assert stored == {"accepted": answer.accepted, "proved": False, "probability": answer.probability}
+    with pytest.raises(TypeError):
+        bool(answer)
+
+
+def test_estimates_repeat_and_leave_the_callers_random_state_alone():
+    state = torch.get_rng_state()
+    assert accept(hard(200, 8), method="gcn") == accept(hard(200, 8), method="gcn")
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_the_sparse_product_has_the_right_gradient():
+    matrix = hard(6, 2).graph.matrix.astype(float)
+    x = torch.arange(12.0, dtype=torch.float64).view(6, 2).requires_grad_()
+    assert torch.autograd.gradcheck(
+        _SparseProduct.apply, (sparse_tensor(matrix), sparse_tensor(matrix.T.tocsr()), x)
+    )
+
+
+def test_other_files_are_refused_as_weights(tmp_path):
+    (tmp_path / "w").write_text("not weights")
+    with pytest.raises(InputError, match="does not hold the weights"):
+        accept(FLOATING, "DS-PR", method="gcn", weights=tmp_path / "w")
