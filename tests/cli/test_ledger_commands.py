@@ -60,6 +60,15 @@ def test_every_typed_edit_has_an_option(ledger):
     assert ledger.get(V.id).arguments == V.arguments
 
 
+def test_the_model_writes_and_scores_what_an_edit_leaves_open(ledger, server):
+    edits = ["--add", "support", "Bats hunt in the dark.", "--expand", "A1"]
+    argllm("contest", V.id, *edits, "--model", "openai:stub", "--base-url", server.url)
+    v = ledger.get(V.id)
+    assert [(edit.op, edit.actor) for edit in v.edits] == [("add", "person"), ("expand", "person")]
+    assert (v["S2"].origin, v["A1.S1"].origin, v["A1.A1"].origin) == ("person", "model", "model")
+    assert v.usage.calls == len(server.requests)
+
+
 def test_a_dry_run_stores_nothing(ledger):
     assert json.loads(
         argllm("contest", V.id, "--set", "A1=0.3", "--expand", "s1", "--dry-run", "--json")

@@ -193,7 +193,8 @@ def history(v: Verification, since: int = 0) -> list[str]:
         if number := revisions.get(edit.undoes or ""):
             deed = f"undid edit {number}, which {_deed(v.edits[number - 1])}"
         reason = f' Reason: "{one_line(edit.reason)}"' if edit.reason else ""
-        sentences.append(f"{who} {deed}.{reason}")
+        stop = "" if deed.endswith('"') else "."
+        sentences.append(f"{who} {deed}{stop}{reason}")
     return sentences
 
 
