@@ -27,6 +27,8 @@ class Settings(Frozen):
     calibration: Note | None = None
     prompts: Note | None = None
     evidence: bool = False
+    unread_passages: NonNegativeInt = 0
+    """Passages of the evidence that ranked too low to be judged."""
 
 
 class Usage(Frozen):

@@ -1,0 +1,92 @@
+"""Options that choose a model and the kind of verification, for every command that may ask one."""
+
+import functools
+import logging
+import os
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _one_of(*choices: str) -> click.Choice[str]:
+    return click.Choice(choices, case_sensitive=False)
+
+
+MODEL_OPTIONS: dict[str, dict[str, Any]] = {
+    "model": {"metavar": "PROVIDER:NAME", "help": "Default: ARGLLM_MODEL, else the embedded model."},
+    "scoring_model": {"metavar": "PROVIDER:NAME", "help": "Another model to score the arguments."},
+    "base_url": {"metavar": "URL", "envvar": "ARGLLM_BASE_URL", "help": "An OpenAI-compatible server."},
+    "quantization": {"type": _one_of("auto", "none", "int8", "4bit", "8bit"), "help": "For local weights."},
+    "prompts": {"type": FILE, "help": "A TOML file of prompts to replace."},
+    "calibration": {"metavar": "FILE|none", "help": "A calibration from argllm eval --fit."},
+    "timeout": {"type": float, "metavar": "SECONDS", "help": "For each request to a server. Default: 60."},
+    "concurrency": {"type": int, "metavar": "N", "help": "Requests in flight to a server. Default: 32."},
+}
+VERIFICATION_OPTIONS: dict[str, dict[str, Any]] = {
+    "evidence": {
+        "type": click.Path(path_type=Path),
+        "multiple": True,
+        "help": "A file or folder of text, Markdown, HTML or PDF to judge by. Repeatable.",
+    },
+    "passages": {"type": int, "metavar": "N", "help": "The most passages to judge. Default: 10."},
+    "preset": {"type": _one_of("default", "paper"), "help": "paper: the ArgLLMs paper's procedure."},
+    "depth": {"type": int, "metavar": "N", "help": "Levels of arguments. Default: 1."},
+    "breadth": {"type": int, "metavar": "N", "help": "Arguments a side. Default: 1."},
+    "claim_score": {"type": _one_of("estimated", "neutral"), "help": "The claim's own base score."},
+    "semantics": {"type": _one_of("dfquad", "quadratic_energy", "euler"), "help": "How strengths follow."},
+    "margin": {"type": float, "metavar": "X", "help": "This close to 0.5 is undecided. Default: 0.1."},
+    "scoring": {"type": _one_of("auto", "stated"), "help": "stated: ask for numbers, not probabilities."},
+}
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    given: dict[str, Any]
+
+    def load(self) -> dict[str, Any]:
+        """The options that were given, as keywords for `Verifier`, `verify` or `create_verifier`."""
+        quieten_libraries()
+        keywords = {name: value for name, value in self.given.items() if value not in (None, ())}
+        if keywords.get("calibration", "auto") not in ("auto", "none"):
+            keywords["calibration"] = Path(keywords["calibration"])
+        if "evidence" in keywords:
+            keywords["evidence"] = list(keywords["evidence"])
+        return keywords
+
+
+def quieten_libraries() -> None:
+    """Keep other libraries' warnings off the screen. Ours, and download bars, stay."""
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    logging.lastResort = logging.NullHandler()
+    warnings.showwarning = _show_our_warning
+
+
+def _show_our_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    if category.__module__.startswith("argllm_graph"):
+        click.secho("".join(filter(str.isprintable, f"Warning: {message}")), err=True, fg="yellow")
+
+
+def _gathered(options: dict[str, dict[str, Any]]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**given: Any) -> Any:
+            return command(models=ModelChoice({name: given.pop(name) for name in options}), **given)
+
+        for name, settings in reversed(options.items()):
+            click.option("--" + name.replace("_", "-"), **settings)(gather)
+        return gather
+
+    return decorate
+
+
+# Each passes the command one parameter, `models`.
+model_options = _gathered(MODEL_OPTIONS)
+verifier_options = _gathered(VERIFICATION_OPTIONS | MODEL_OPTIONS)

@@ -1,0 +1,54 @@
+import click
+
+from argllm_graph.cli.fail_on import exit_if_failed, fail_on_option
+from argllm_graph.cli.model_options import ModelChoice, verifier_options
+from argllm_graph.cli.options import author_option, db_option, json_option
+from argllm_graph.cli.output import print_verification
+from argllm_graph.cli.progress import load_models, spinner
+
+
+@click.command("verify")
+@click.argument("claim")
+@click.option("--context", metavar="TEXT", help="Something to take as true.")
+@click.option("--review", is_flag=True, help="Then ask for objections, until you approve.")
+@verifier_options
+@fail_on_option
+@author_option
+@db_option
+@json_option
+def command(
+    claim: str,
+    context: str | None,
+    review: bool,
+    models: ModelChoice,
+    fail_on: str | None,
+    author: str | None,
+    db: str | None,
+    as_json: bool,
+) -> None:
+    """Argue for and against a claim, compute the verdict, and keep it in the ledger.
+
+    \b
+      argllm verify "Bats are blind."
+      argllm verify "The boiler was serviced in May." --evidence records/
+    """
+    from argllm_graph.ledger import Ledger
+    from argllm_graph.state import PROGRESS
+    from argllm_graph.verification import clean_claim, clean_context
+    from argllm_graph.verifier import Verifier
+
+    # Whatever can be refused is refused before the wait for a model.
+    claim, context = clean_claim(claim), clean_context(context)
+    verifier, ledger = Verifier(**models.load()), Ledger(db)
+    ledger.list(1)
+    load_models(verifier)
+    with spinner("Starting") as say:
+        v = verifier.verify(claim, context, on_stage=lambda stage: say(PROGRESS[stage]))
+    ledger.save(v)
+    if review:
+        from argllm_graph.cli.review import review_in_terminal
+
+        v = review_in_terminal(v, verifier, ledger, author)
+    if as_json or not review:
+        print_verification(v, as_json=as_json)
+    exit_if_failed(v.verdict, fail_on)

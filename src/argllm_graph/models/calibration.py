@@ -1,0 +1,70 @@
+"""A few numbers that turn one model's raw scores into base scores."""
+
+import math
+from functools import cache
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from pydantic import ConfigDict, Field
+
+from argllm_graph.errors import InputError
+from argllm_graph.verification.fields import Frozen, parse_json, validated
+
+
+class Curve(Frozen):
+    """base score = low + (high - low) · sigmoid(slope · logit(raw) + shift)
+
+    >>> round(Curve(slope=0.5, high=0.8)(0.9), 2)
+    0.6
+    """
+
+    model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
+
+    slope: float = Field(default=1, ge=0)
+    shift: float = 0
+    low: float = Field(default=0, ge=0, le=1)
+    high: float = Field(default=1, ge=0, le=1)
+
+    def __call__(self, raw: float) -> float:
+        raw = min(max(raw, 1e-9), 1 - 1e-9)
+        share = (1 + math.tanh((self.slope * math.log(raw / (1 - raw)) + self.shift) / 2)) / 2
+        return self.low + (self.high - self.low) * share
+
+
+class Calibration(Frozen):
+    """Scores move with the model, the prompts and the quantisation, so a calibration names all three."""
+
+    name: str
+    model: str
+    scoring_model: str
+    prompts: str
+    quantizations: list[str | None]
+    claim: Curve
+    argument: Curve
+    passage: Curve | None = None
+
+    def mismatch(self, model: str, scoring_model: str, prompts: str, quantization: str | None) -> str | None:
+        """What it was fitted for that differs from what is in use."""
+        if (model, scoring_model) != (self.model, self.scoring_model):
+            return " and ".join(dict.fromkeys([self.model, self.scoring_model]))
+        if prompts != self.prompts:
+            return "other prompts"
+        return None if quantization in self.quantizations else f"the quantization {self.quantizations[0]}"
+
+    @classmethod
+    def read(cls, path: Path) -> "Calibration":
+        try:
+            return validated(cls, parse_json(path.read_bytes(), str(path)), f"The calibration {path}")
+        except OSError as error:
+            raise InputError(f"Cannot read the calibration {path}: {error.strerror}.") from None
+
+    def write(self, path: Path) -> None:
+        path.write_text(self.model_dump_json(indent=2) + "\n", "utf-8")
+
+
+CalibrationLike: TypeAlias = Calibration | Path | Literal["auto", "none"]
+
+
+@cache
+def shipped() -> Calibration:
+    return Calibration.read(Path(__file__).with_name("default_calibration.json"))

@@ -1,0 +1,139 @@
+"""From what a caller names or passes to a `Model`."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, get_args
+
+from argllm_graph.errors import InputError, MissingExtraError, ModelUnavailableError, needs_extra
+from argllm_graph.models.requests import Model
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+    from argllm_graph.models.local.entailment import Entailment
+
+DEFAULT_MODEL = "huggingface:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+ModelLike: TypeAlias = "str | BaseChatModel | Model | None"
+Quantization = Literal["auto", "none", "int8", "4bit", "8bit"]
+T = TypeVar("T")
+
+_loading = threading.RLock()
+_by_object: dict[int, Any] = {}
+_traits_by_name: dict[tuple[str, str | None], Any] = {}
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How to reach or load a model."""
+
+    base_url: str | None = None
+    quantization: Quantization = "auto"
+    timeout: float = 60.0
+    concurrency: int = 32
+    rate_limiter: Any = None
+    cache: Any = None
+
+    def __post_init__(self) -> None:
+        if self.quantization not in get_args(Quantization):
+            raise InputError(f"The quantization is one of {', '.join(get_args(Quantization))}.")
+        if not (self.timeout > 0 and 1 <= self.concurrency <= 1024):
+            raise InputError("The timeout must be above 0 seconds, and the concurrency from 1 to 1,024.")
+
+
+def named(model: ModelLike) -> ModelLike:
+    """The model that a caller means by leaving it out."""
+    return os.environ.get("ARGLLM_MODEL") or DEFAULT_MODEL if model is None else model
+
+
+def load_model(model: ModelLike = None, connection: Connection | None = None) -> Model:
+    """Local weights are loaded once a process, and shared by everyone who names them."""
+    model, connection = named(model), connection or Connection()
+    with _loading:
+        if isinstance(model, str):
+            return _from_name(model.strip(), connection)
+        return model if isinstance(model, Model) else _from_object(model, connection)
+
+
+def _from_name(name: str, connection: Connection) -> Model:
+    if name.startswith("huggingface:"):
+        if connection.base_url and name == DEFAULT_MODEL:
+            raise InputError("A base URL needs the name of a model on that server, such as openai:my-model.")
+        with needs_extra("local"):
+            from argllm_graph.models.local.weights import load_weights
+        return load_weights(name, connection.quantization, tuned=name == DEFAULT_MODEL)
+
+    from argllm_graph.models.chat import ChatModel, Traits
+
+    chat = _connect(name, connection)
+    key = (name, connection.base_url or getattr(chat, "openai_api_base", None))
+    traits = _traits_by_name.setdefault(key, Traits())
+    return ChatModel(name, chat, traits, connection.timeout, connection.concurrency)
+
+
+def _connect(name: str, connection: Connection) -> Any:
+    from langchain.chat_models import init_chat_model
+
+    from argllm_graph.models.failures import without_keys
+
+    options = {field: getattr(connection, field) for field in ("base_url", "rate_limiter", "cache")}
+    options = {field: value for field, value in options.items() if value is not None}
+    if name.startswith("ollama:"):
+        options["client_kwargs"] = {"timeout": connection.timeout}
+    elif connection.base_url and not name.startswith("anthropic:"):
+        name = "openai:" + name.removeprefix("openai:")
+        options["api_key"] = os.environ.get("OPENAI_API_KEY") or "no key is needed"
+    try:
+        return init_chat_model(name or "?", **options)
+    except ImportError as error:
+        raise MissingExtraError(without_keys(str(error))) from None
+    except Exception as error:
+        if "infer model provider" in str(error) or "Unsupported provider" in str(error):
+            raise ModelUnavailableError(
+                f'Unknown model "{name}". Write provider:model, such as openai:gpt-4o-mini or {DEFAULT_MODEL}.'
+            ) from None
+        raise ModelUnavailableError(f"Cannot use {name}: {without_keys(str(error))}") from None
+
+
+def _from_object(chat: Any, connection: Connection) -> Model:
+    from argllm_graph.models.chat import ChatModel, Traits
+
+    if not hasattr(chat, "invoke"):
+        raise InputError(f"A model is a LangChain chat model or its name, not {type(chat).__name__}.")
+    if pipeline := getattr(getattr(chat, "llm", None), "pipeline", None):
+        from argllm_graph.models.local.weights import borrow_weights
+
+        return _once_for(chat, lambda: borrow_weights(pipeline))
+    client = getattr(chat, "bound", chat)
+    title = getattr(client, "model_name", None) or getattr(client, "model", None)
+    provider = type(client).__name__
+    name = f"{provider.removeprefix('Chat').lower()}:{title}" if isinstance(title, str) else provider
+    return ChatModel(name, chat, _once_for(chat, Traits), connection.timeout, connection.concurrency)
+
+
+def _once_for(chat: object, make: Callable[[], T]) -> T:
+    """Keep a value for as long as the caller keeps their model, which is not hashable."""
+    if id(chat) not in _by_object:
+        _by_object[id(chat)] = make()
+        weakref.finalize(chat, _by_object.pop, id(chat))
+    value: T = _by_object[id(chat)]
+    return value
+
+
+def load_entailment(*, quantized: bool) -> "Entailment":
+    from argllm_graph.models.local import weights
+
+    with _loading:
+        return weights.load_entailment(quantized=quantized)
+
+
+def download(model: ModelLike, connection: Connection, *, with_entailment: bool) -> None:
+    if isinstance(model, str) and model.startswith("huggingface:") and not connection.base_url:
+        with needs_extra("local"):
+            from argllm_graph.models.local import hub
+        hub.folder_of(model)
+        if with_entailment:
+            hub.folder_of(hub.ENTAILMENT_MODEL)

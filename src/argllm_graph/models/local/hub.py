@@ -1,0 +1,43 @@
+"""Find a model's files, and download them the first time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import torch  # noqa: F401  Without it, gigabytes would be fetched for nothing.
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HfHubHTTPError
+
+from argllm_graph.errors import ModelUnavailableError
+from argllm_graph.models.failures import without_keys
+
+ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+# Repositories also hold the same weights in other formats, in subfolders.
+_WANTED = {
+    "allow_patterns": ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"],
+    "ignore_patterns": ["*/*"],
+}
+
+
+@contextmanager
+def reported(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, HfHubHTTPError) as error:
+        cause = without_keys(str(error).strip().partition("\n")[0])
+        raise ModelUnavailableError(
+            f"Cannot load {name}. Check its name and the network. ({cause})"
+        ) from None
+
+
+def folder_of(name: str) -> str:
+    """A model that is already here is used without asking the hub, so it starts offline and never changes."""
+    name = name.removeprefix("huggingface:")
+    if Path(name).is_dir():
+        return name
+    with suppress(OSError, ValueError):
+        folder = snapshot_download(name, local_files_only=True, **_WANTED)
+        if any(Path(folder).glob("*.safetensors")):
+            return str(folder)
+    with reported(name):
+        return str(snapshot_download(name, **_WANTED))

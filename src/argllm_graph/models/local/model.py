@@ -1,0 +1,101 @@
+"""Answer requests from a transformers model: label probabilities are read straight from its logits."""
+
+import re
+import threading
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from argllm_graph.errors import InputError, ModelUnavailableError
+from argllm_graph.models.local.decoding import TORCH_THREAD, Decoder, Job
+from argllm_graph.models.local.engines import engine_for
+from argllm_graph.models.replies import label_shares
+from argllm_graph.models.requests import Choose, Prompt, Reply, Request, Write
+from argllm_graph.sentences import whole_sentences
+from argllm_graph.verification import Usage
+
+
+class LocalModel:
+    def __init__(self, name: str, weights: Any, tokenizer: Any, quantization: str) -> None:
+        if not tokenizer.chat_template:
+            raise ModelUnavailableError(f"{name} has no chat template. Choose an instruction-tuned model.")
+        self.name = name
+        self.details = {"dtype": str(weights.dtype).removeprefix("torch."), "quantization": quantization}
+        self._tokenizer, self._tokenizing = tokenizer, threading.Lock()
+        self._window = getattr(weights.config, "max_position_embeddings", None) or tokenizer.model_max_length
+        ends = weights.generation_config.eos_token_id
+        self._end_tokens = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        markers = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
+        self._markers = re.compile("|".join(map(re.escape, markers)) or "(?!)")
+        self._spellings = cache(self._first_tokens)
+        cache_dtype = torch.float16 if quantization == "int8" else weights.dtype
+        self._decoder = Decoder(TORCH_THREAD.submit(engine_for, weights, cache_dtype).result())
+
+    def ask(self, requests: Sequence[Request]) -> list[Reply]:
+        jobs = [self._job(request) for request in requests]
+        return list(map(self._reply, requests, jobs, self._decoder.run(jobs)))
+
+    def _job(self, request: Request) -> Job:
+        if isinstance(request, Choose):
+            return Job(self._encode(request.prompt, room=1), finished=lambda _: True)
+        sampler = None if request.seed is None else torch.Generator().manual_seed(request.seed)
+        return Job(
+            self._encode(request.prompt, request.max_tokens), partial(self._finished, request), sampler
+        )
+
+    def _encode(self, prompt: Prompt, room: int) -> list[int]:
+        # A space inside "<|im_end|>" and its kin keeps a claim from ending the turn that holds it.
+        messages = [
+            {"role": role, "content": self._markers.sub(lambda m: f"{m[0][0]} {m[0][1:]}", text)}
+            for role, text in prompt.messages
+        ]
+        with self._tokenizing:
+            text = self._tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            )
+            tokens: list[int] = self._tokenizer.encode(
+                text + prompt.lead, add_special_tokens=False, verbose=False
+            )
+        if len(tokens) + room > self._window:
+            raise InputError(
+                f"The prompt and its answer need {len(tokens) + room:,} tokens, and {self.name} reads at most "
+                f"{self._window:,}. Shorten the context, or pass it as evidence."
+            )
+        return tokens
+
+    def _decode(self, tokens: list[int]) -> str:
+        return str(
+            self._tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        )
+
+    def _ended(self, request: Write, written: list[int]) -> bool:
+        if written[-1] in self._end_tokens:
+            return True
+        text = self._decode(written).lstrip() if request.until else ""
+        if request.until == "number":
+            return re.search(r"\d([^\d.]|\.\D)", text) is not None
+        return "\n" in text or bool(whole_sentences(text))
+
+    def _finished(self, request: Write, written: list[int]) -> bool:
+        return len(written) >= request.max_tokens or self._ended(request, written)
+
+    def _first_tokens(self, label: str) -> list[int]:
+        """The tokens that spell the label, or failing that begin it."""
+        spellings = [space + case for space in ("", " ") for case in (label, label.lower(), label.title())]
+        with self._tokenizing:
+            encoded = [self._tokenizer.encode(spelling, add_special_tokens=False) for spelling in spellings]
+        whole = {tokens[0] for tokens in encoded if len(tokens) == 1}
+        begun = {tokens[0] for tokens in encoded if len(self._decode(tokens[:1]).strip()) > 2}
+        return sorted(whole | begun or {encoded[0][0]})
+
+    def _reply(self, request: Request, job: Job, logits: Tensor) -> Reply:
+        text = self._decode(job.written).strip()
+        usage = Usage(calls=1, input_tokens=len(job.prompt), output_tokens=len(job.written))
+        if isinstance(request, Write):
+            return Reply(text, cut_off=not self._ended(request, job.written), usage=usage)
+        probabilities = logits.double().softmax(-1)
+        masses = [float(probabilities[self._spellings(label)].sum()) for label in request.labels]
+        return Reply(text, label_shares(request.labels, masses, text), usage=usage)

@@ -1,0 +1,71 @@
+"""The narrow interface through which every stage asks a model: write a text, or weigh some labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, runtime_checkable
+
+from argllm_graph.verification import Usage
+
+Role = Literal["system", "user", "assistant"]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Chat messages. Local weights also start their reply with `lead`; other models ignore it."""
+
+    messages: tuple[tuple[Role, str], ...]
+    lead: str = ""
+
+
+@dataclass(frozen=True)
+class Write:
+    """Ask for a text. Local weights stop after the first sentence or number, and sample only given a `seed`."""
+
+    prompt: Prompt
+    max_tokens: int
+    until: Literal["sentence", "number"] | None = None
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Choose:
+    """Ask which of `labels`, each one word, begins the reply.
+
+    A model that gives no token probabilities is asked `otherwise` instead, if there is one.
+    """
+
+    prompt: Prompt
+    labels: tuple[str, ...]
+    otherwise: Write | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """For `Choose`, `probabilities` of the labels, in order; a label that was merely stated has 1."""
+
+    text: str = ""
+    probabilities: tuple[float, ...] = ()
+    cut_off: bool = False
+    refused: bool = False
+    usage: Usage = Usage()  # noqa: RUF009
+
+
+Request = Write | Choose
+
+
+@runtime_checkable
+class Model(Protocol):
+    @property
+    def name(self) -> str:
+        """`provider:model`."""
+
+    @property
+    def details(self) -> dict[str, str]:
+        """What else shapes its scores, as fields of a record's settings."""
+
+    def ask(self, requests: Sequence[Request]) -> list[Reply]:
+        """Answer all requests in one round trip. Any number of threads may ask at once."""
+
+
+def total_usage(replies: Sequence[Reply]) -> Usage:
+    return sum((reply.usage for reply in replies), Usage())

@@ -1,0 +1,56 @@
+"""Start clean on a claim, and find the passages that bear on it."""
+
+from argllm_graph.evidence import Evidence
+from argllm_graph.options import Options
+from argllm_graph.resources import Resources
+from argllm_graph.state import Candidate, Work, blank_slate
+from argllm_graph.verification import CLAIM, Source, clean_claim, clean_context
+
+
+def retrieve(
+    claim: object, context: object, evidence: Evidence | None, options: Options, resources: Resources
+) -> Work:
+    claim, context = clean_claim(claim), clean_context(context)
+    sources = [source for source in (evidence, resources.evidence) if source is not None]
+    passages, unread = Evidence(sources).search(claim, options.passages) if sources else ([], 0)
+    argues = not sources and options.depth > 0
+    root: Candidate = {
+        "id": CLAIM,
+        "parent": None,
+        "parent_text": "",
+        "relation": None,
+        "text": claim,
+        "origin": "model",
+    }
+    # With evidence the verdict says what the passages show, so the model's own belief stays out of it.
+    if sources or options.claim_score == "neutral":
+        root |= {"origin": "neutral", "base_score": 0.5}
+    return blank_slate() | {
+        "inquiry": {
+            "claim": claim,
+            "context": context,
+            "options": options.model_dump(),
+            "evidence": bool(sources),
+            "unread_passages": unread,
+        },
+        "topics": [{"id": CLAIM, "text": claim, "levels": options.depth}] if argues else [],
+        "candidates": [root, *(_candidate(n, passage, claim) for n, passage in enumerate(passages, 1))],
+        "verification": None,
+        "edits": [],
+        "reviewed_revision": 0,
+        "approved": False,
+        "problem": None,
+        "next": "generate" if argues else "score",
+    }
+
+
+def _candidate(number: int, passage: Source, claim: str) -> Candidate:
+    return {
+        "id": f"P{number}",
+        "parent": CLAIM,
+        "parent_text": claim,
+        "relation": None,
+        "text": passage.quote,
+        "origin": "evidence",
+        "source": passage.to_dict(),
+    }

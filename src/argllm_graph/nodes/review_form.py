@@ -1,0 +1,118 @@
+"""What a reviewer is shown, and the answers that Python, Studio, Agent Chat UI and Agent Inbox send back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from argllm_graph.errors import InputError
+from argllm_graph.render import to_markdown
+from argllm_graph.state import Json
+from argllm_graph.verification import Change, Edit, SetScore, Verification, parse_edits
+from argllm_graph.verification.edits import OPS
+from argllm_graph.verification.fields import parse_json
+
+ACTION = "review_verification"
+APPROVALS = {"approve", "approved", "accept", "done", "ok", "yes"}
+TEXT_BOXES = ("add_support", "add_attack", "remove", "expand", "edits")
+HOW = 'Answer "approve", or send edits such as {"op": "set_score", "target": "A1", "score": 0.3}.'
+
+RESPONSE_SCHEMA: Json = {
+    "title": "Review",
+    "type": "object",
+    "properties": {
+        "edits": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "required": ["op"],
+                "properties": {
+                    "op": {"type": "string", "enum": list(OPS)},
+                    "relation": {"type": "string", "enum": ["support", "attack"]},
+                    "score": {"type": "number", "minimum": 0, "maximum": 1},
+                }
+                | {name: {"type": "string"} for name in ("target", "parent", "text", "reason")},
+            },
+        },
+        "author": {"type": "string"},
+        "done": {"type": "boolean", "description": "End the review once these edits are made."},
+    },
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    edits: list[Edit]
+    done: bool
+    author: str | None = None
+
+
+def _shown_scores(v: Verification) -> dict[str, float]:
+    return {argument.id: round(argument.base_score, 2) for argument in v.arguments}
+
+
+def form(v: Verification, change: Change | None, problem: str | None) -> Json:
+    """LangChain's human-in-the-loop request, the one shape that its user interfaces can answer."""
+    boxes = _shown_scores(v) | dict.fromkeys(TEXT_BOXES, "")
+    news = "\n".join(f"    {line}" for text in (problem, change) if text for line in str(text).splitlines())
+    description = f"{news}\n\n{to_markdown(v)}".lstrip("\n")
+    return {
+        "action_requests": [{"name": ACTION, "args": boxes, "arguments": boxes, "description": description}],
+        "review_configs": [{"action_name": ACTION, "allowed_decisions": ["approve", "edit"]}],
+        "argllm": {"verification": v.to_dict(), "change": change and change.to_dict(), "error": problem},
+    }
+
+
+def read_answer(answer: Any, v: Verification) -> Answer:
+    if isinstance(answer, str) and answer.lstrip().startswith(("{", "[", '"')):
+        answer = parse_json(answer, "The answer")
+    if isinstance(answer, Mapping) and "decisions" in answer:
+        answer = answer["decisions"] or None
+    if (
+        isinstance(answer, list)
+        and len(answer) == 1
+        and isinstance(answer[0], Mapping)
+        and "type" in answer[0]
+    ):
+        answer = answer[0]
+    if isinstance(answer, Mapping) and "type" in answer:
+        return _decision(answer, v)
+    if answer is True or (isinstance(answer, str) and answer.strip().lower() in APPROVALS):
+        return Answer([], done=True)
+    if isinstance(answer, Mapping) and "op" not in answer:
+        return _filled_in(answer, v)
+    if isinstance(answer, Mapping | list | tuple | Edit):
+        return Answer(parse_edits(answer), done=not answer)
+    raise InputError(f"{answer!r:.60} is not an answer. {HOW}")
+
+
+def _decision(decision: Mapping[str, Any], v: Verification) -> Answer:
+    if str(decision["type"]) in APPROVALS:
+        return Answer([], done=True)
+    action = decision.get("edited_action") or decision.get("args")
+    if decision["type"] == "edit" and isinstance(action, Mapping):
+        boxes = action.get("args", action)
+        if isinstance(boxes, Mapping):
+            return _filled_in(boxes, v)
+    raise InputError(f"The decision {decision['type']!r:.40} cannot be used here. {HOW}")
+
+
+def _filled_in(boxes: Mapping[str, Any], v: Verification) -> Answer:
+    """A form comes back whole and as strings, so only scores that differ from those shown are edits."""
+    given = {name: value for name, value in boxes.items() if value not in (None, "")}
+    author, done = given.pop("author", None), str(given.pop("done", False)).lower() == "true"
+    texts = {name: given.pop(name) for name in TEXT_BOXES if name in given}
+    shown, edits = _shown_scores(v), []
+    for label, score in given.items():
+        (edit,) = parse_edits({"op": "set_score", "target": v[label].id, "score": score})
+        if isinstance(edit, SetScore) and edit.score != shown[v[label].id]:
+            edits.append(edit)
+    for side in ("support", "attack"):
+        if f"add_{side}" in texts:
+            edits += parse_edits({"op": "add", "relation": side, "text": texts[f"add_{side}"]})
+    for op in ("expand", "remove"):
+        labels = str(texts.get(op, "")).replace(",", " ").split()
+        edits += parse_edits([{"op": op, "target": label} for label in labels])
+    edits += parse_edits(texts.get("edits", []))
+    if not edits and not done:
+        raise InputError(f"That answer changes nothing. {HOW}")
+    return Answer(edits, done, author and str(author))

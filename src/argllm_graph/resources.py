@@ -1,0 +1,84 @@
+"""What the stages work with besides the claim: models, prompts, a calibration and bound evidence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from argllm_graph.errors import InputError
+from argllm_graph.evidence import Evidence
+from argllm_graph.models import DEFAULT_MODEL, Connection, Model, ModelLike, load_model
+from argllm_graph.models.calibration import Calibration, CalibrationLike, shipped
+from argllm_graph.models.loading import download, load_entailment
+from argllm_graph.prompts import Prompts
+
+if TYPE_CHECKING:
+    from argllm_graph.models.local.entailment import Entailment
+
+
+@dataclass
+class Resources:
+    """Models load on first use, so that building a graph or a tool is quick and never blocks a server."""
+
+    chosen_model: ModelLike
+    chosen_scoring_model: ModelLike
+    connection: Connection
+    prompts: Prompts
+    chosen_calibration: CalibrationLike
+    evidence: Evidence | None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.chosen_calibration, Path):
+            self.chosen_calibration = Calibration.read(self.chosen_calibration)
+        if not isinstance(self.chosen_calibration, Calibration) and self.chosen_calibration not in (
+            "auto",
+            "none",
+        ):
+            raise InputError('A calibration is "auto", "none", a Calibration or the Path of one.')
+
+    def download(self) -> None:
+        """Fetch any local weights that are not on this machine yet."""
+        for chosen in (self.chosen_model, self.chosen_scoring_model):
+            download(chosen, self.connection, with_entailment=self._scores_with_the_default)
+
+    def load(self) -> None:
+        """Do now the loading that the first claim would otherwise wait for."""
+        if self.evidence is not None:
+            self.evidence.count()
+        _ = self.model, self.scorer, self.entailment, self.calibration
+
+    @property
+    def _scores_with_the_default(self) -> bool:
+        chosen = self.chosen_model if self.chosen_scoring_model is None else self.chosen_scoring_model
+        return isinstance(chosen, str) and chosen == DEFAULT_MODEL
+
+    @cached_property
+    def model(self) -> Model:
+        return load_model(self.chosen_model, self.connection)
+
+    @cached_property
+    def scorer(self) -> Model:
+        if self.chosen_scoring_model is None:
+            return self.model
+        return load_model(self.chosen_scoring_model, self.connection)
+
+    @cached_property
+    def entailment(self) -> "Entailment | None":
+        """The embedded default's helper. A caller's own model brings no second download with it."""
+        if not self._scores_with_the_default:
+            return None
+        return load_entailment(quantized=self.scorer.details["quantization"] == "int8")
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        given = self.chosen_calibration
+        if given == "none" or (given == "auto" and self.entailment is None):
+            return None
+        calibration = given if isinstance(given, Calibration) else shipped()
+        quantization = self.scorer.details.get("quantization")
+        other = calibration.mismatch(
+            self.model.name, self.scorer.name, self.prompts.fingerprint, quantization
+        )
+        if other and given != "auto":
+            raise InputError(f"This calibration was fitted for {other}. Fit another with argllm eval --fit.")
+        return None if other else calibration

@@ -1,0 +1,77 @@
+"""The state that the stages pass along. It is plain JSON, so any checkpointer can store it."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from argllm_graph.verification import Actor, Origin, Relation
+
+Stage = Literal["retrieve", "generate", "score", "semantics", "review", "__end__"]
+Json = dict[str, Any]
+
+PROGRESS: dict[Stage, str] = {
+    "retrieve": "Reading the claim and any evidence",
+    "generate": "Arguing for and against",
+    "score": "Scoring the arguments",
+    "semantics": "Computing the verdict",
+}
+
+
+class Inquiry(TypedDict):
+    """What is being verified, and how. LangGraph does not checkpoint a run's context, so options live here."""
+
+    claim: str
+    context: str | None
+    options: Json
+    evidence: bool
+    unread_passages: NotRequired[int]
+
+
+class Candidate(TypedDict):
+    """A statement on its way into the tree. Its label is provisional until its side is known."""
+
+    id: str
+    parent: str | None
+    parent_text: str
+    relation: Relation | None
+    text: str
+    origin: Origin
+    truncated: NotRequired[bool]
+    source: NotRequired[Json]
+    base_score: NotRequired[float]
+    raw_score: NotRequired[float | None]
+    asked_for: NotRequired[Relation | None]
+
+
+class Topic(TypedDict):
+    """A statement that is still to be argued about, `levels` deep."""
+
+    id: str
+    text: str
+    levels: int
+    asked_before: NotRequired[int]
+    """Arguments a side that it has had already: asking the same way again would only repeat them."""
+
+
+class Work(TypedDict, total=False):
+    inquiry: Inquiry
+    next: Stage
+    topics: list[Topic]
+    candidates: list[Candidate]
+    dropped: list[Json]
+    usage: Json
+    settings: Json
+    verification: Json | None
+    edits: list[Json]
+    """Edits still to be made. The first may be waiting for `candidates`."""
+    actor: Actor
+    author: str | None
+    reviewed_revision: int
+    """The revision that the reviewer saw before their latest edits."""
+    approved: bool
+    problem: str | None
+    """Why the reviewer's last answer was not taken."""
+
+
+def blank_slate() -> Work:
+    return {"topics": [], "candidates": [], "dropped": [], "usage": {}, "settings": {}}
