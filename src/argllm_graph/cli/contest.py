@@ -44,6 +44,7 @@ def command(
     """
     from argllm_graph.ledger import Ledger
     from argllm_graph.verification import needs_model, parse_edits
+    from argllm_graph.verification.rehearsal import rehearse
 
     if not edits:
         raise InputError("Say what to change, such as --set A1=0.3, --remove A1 or --undo. See --help.")
@@ -55,7 +56,7 @@ def command(
         return
 
     def with_model(v: Verification) -> Verification:
-        _rehearse(v, edits)
+        rehearse(v, edits)
         from argllm_graph.api import contest
 
         return contest(v, edits, actor="person", author=author, **models.load())
@@ -67,20 +68,11 @@ def command(
     print_change(before, after, as_json=as_json)
 
 
-def _rehearse(v: Verification, edits: list[Edit]) -> None:
-    """Raise what the edits would raise, before any time is spent on a model."""
-    from argllm_graph.verification import Expand, Written
-
-    for edit in edits:
-        v = v.with_edit(edit, actor="person", written=Written(score=0.5))
-        if isinstance(edit, Expand):
-            return  # later edits may name arguments that the model has yet to write
-
-
 def _preview(v: Verification, edits: list[Edit], author: str | None, as_json: bool) -> None:
     from argllm_graph.verification import needs_model, words
+    from argllm_graph.verification.rehearsal import rehearse
 
-    _rehearse(v, edits)
+    rehearse(v, edits)
     if as_json:
         print_json({"edits": [edit.to_dict() for edit in edits], "question": None})
     elif any(map(needs_model, edits)):
