@@ -15,7 +15,9 @@ from argllm_graph.sentences import sentence_spans
 from argllm_graph.verification import Source
 
 # A number keeps its sign and separators, and symbols such as $, < and % count as words.
-_WORD = rf"(?:(?<!\w)[-.]{{1,2}})?\d+(?:[.,:/-]\d+)*|[{UNSPACED}]|[\w--\d_{UNSPACED}]+|[\p{{S}}%‰?--`|]"
+_WORD = (
+    rf"(?:(?<!\w)[-.]{{1,2}})?\d+(?:[.,:/-]\d+)*|[{UNSPACED}]|[\w--\d_{UNSPACED}]+|[\p{{S}}\p{{No}}%‰?--`|]"
+)
 _MARKS = str.maketrans({"\u2019": "'", "\u2212": "-", "\u2013": "-", "\uff1f": "?", "\u00ad": None})
 _REWRITES = [
     (re.compile(old), new)

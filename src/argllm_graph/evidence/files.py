@@ -133,12 +133,12 @@ def _pages(file: Path, name: str) -> list[tuple[str, str]]:
     data, suffix = read_bytes(file, name), file.suffix.lower()
     if suffix == ".pdf" or data.startswith(b"%PDF-"):
         return _pdf_pages(data, name)
-    from charset_normalizer import from_bytes
+    import chardet
 
-    match = from_bytes(data).best()
-    if match is None or "\0" in str(match):
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+    if encoding is None:
         raise InputError(f'"{name}" is not {_KINDS}. Save it as one of those.')
-    text = re.sub(r"\r\n?", "\n", str(match)).removeprefix("\ufeff")
+    text = re.sub(r"\r\n?", "\n", storable(data.decode(encoding, errors="replace")))
     if suffix in _HTML:
         text = _html_text(text, name)
     if not text.strip():
