@@ -13,7 +13,7 @@ PIECES = [
     "\r\n",
     "蝙蝠不是瞎子。",
     "word " * 90,
-    "x" * 500,
+    "x" * 6000,
     "Dr. Who ",
     "🦇",
     "\t",
@@ -21,7 +21,7 @@ PIECES = [
 
 
 @settings(derandomize=True, deadline=None, max_examples=100)
-@given(st.lists(st.sampled_from(PIECES), max_size=60).map("".join))
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=60).map("".join))
 def test_passages_are_short_verbatim_and_lose_nothing(text):
     quotes = [passage.quote for passage in split("a", text)]
     assert all(0 < len(quote) <= 900 and quote in text for quote in quotes)
@@ -29,7 +29,7 @@ def test_passages_are_short_verbatim_and_lose_nothing(text):
 
 
 def test_wrapped_text_is_cut_between_sentences():
-    text = textwrap.fill(" ".join(f"In cave {n}, Dr. Ray counted more bats than before." for n in range(99)))
+    text = textwrap.fill(" ".join(f"In cave {n}, Dr. Ray counted more bats than before." for n in range(999)))
     quotes = [passage.quote for passage in split("a", text)]
     assert len(quotes) > 5
     assert all(quote.startswith("In") and quote.endswith("before.") for quote in quotes)

@@ -84,7 +84,8 @@ def named_texts(path: Path) -> list[tuple[str, str]]:
 
 def documents(folder: Path) -> tuple[dict[str, Path], list[str]]:
     """The documents under a folder by relative name, in a fixed order, and a line for what is left out."""
-    files, others, problems = {}, [], []
+    files, others = {}, []
+    problems: list[str] = []
     root = folder.resolve()
     for count, file in enumerate(_visible(folder, problems), start=1):
         if count > MAX_FOLDER_FILES:
@@ -165,7 +166,8 @@ def _pdf_pages(data: bytes, name: str) -> list[tuple[str, str]]:
 
 def _html_text(html: str, name: str) -> str:
     """What a browser shows, without menus: a blank line between blocks, " | " between cells."""
-    from bs4 import BeautifulSoup, NavigableString, ParserRejectedMarkup, Tag
+    from bs4 import BeautifulSoup, ParserRejectedMarkup
+    from bs4.element import NavigableString, Tag
 
     try:
         # The leading tag keeps Beautiful Soup from warning about pages that look like XML or a file name.

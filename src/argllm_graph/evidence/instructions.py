@@ -170,7 +170,7 @@ def without_instructions(text: str) -> str:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    spans = []
+    spans: list[tuple[int, int]] = []
     for start, end in sentence_spans(text):
         cuts = [match.start() for match in _OPENING.finditer(text, start + 1, end)]
         spans += zip([start, *cuts], [*cuts, end], strict=True)

@@ -7,6 +7,8 @@ from argllm_graph.verification import Source
 PASSAGE_CHARACTERS = (400, 900)
 # Whoever hands over a text of this length has already chosen it as one passage.
 WHOLE_CHARACTERS = 1_500
+# The splitter takes quadratic time on text without paragraphs, so it sees this much at a time.
+_WINDOW = 10_000
 
 
 def split_given(text: Source) -> list[Source]:
@@ -19,8 +21,15 @@ def split(name: str, text: str) -> list[Source]:
     """Passages that quote `text` verbatim and together hold all its words."""
     from semantic_text_splitter import TextSplitter
 
-    chunks = TextSplitter(PASSAGE_CHARACTERS).chunk_indices(_sentence_a_line(text))
-    return [Source(name=name, quote=text[start : start + len(chunk)]) for start, chunk in chunks]
+    splitter, passages, start = TextSplitter(PASSAGE_CHARACTERS), [], 0
+    while start < len(text):
+        window = text[start : start + _WINDOW]
+        chunks = splitter.chunk_indices(_sentence_a_line(window))
+        # The window's end may have cut its last chunk short, so the next window begins with that chunk.
+        is_cut = start + _WINDOW < len(text) and chunks and chunks[-1][0] > 0
+        start += chunks.pop()[0] if is_cut else _WINDOW
+        passages += [Source(name=name, quote=window[at : at + len(chunk)]) for at, chunk in chunks]
+    return passages
 
 
 def _sentence_a_line(text: str) -> str:
