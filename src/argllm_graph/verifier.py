@@ -15,7 +15,7 @@ from argllm_graph.options import Options
 from argllm_graph.prompts import PromptsLike, load_prompts
 from argllm_graph.qbaf import Semantics
 from argllm_graph.resources import Resources
-from argllm_graph.state import Stage, Work, blank_slate
+from argllm_graph.state import Candidate, Stage, Work, blank_slate
 from argllm_graph.verification import Actor, Edits, Verification, needs_model, parse_edits
 from argllm_graph.verification.rehearsal import rehearse
 
@@ -73,12 +73,17 @@ class Verifier:
         evidence: EvidenceLike | None = None,
         *,
         on_stage: Callable[[Stage], object] | None = None,
+        on_candidates: Callable[[list[Candidate]], object] | None = None,
     ) -> Verification:
-        """`evidence` joins any that is bound. `on_stage` hears of each stage as it begins."""
+        """`evidence` joins any that is bound.
+
+        `on_stage` hears of each stage as it begins, and `on_candidates` of the statements gathered by then.
+        """
         if on_stage:
             on_stage("retrieve")
         extra = None if evidence is None else Evidence(evidence)
-        return self._run(retrieve(claim, context, extra, self.options, self.resources), on_stage)
+        state = retrieve(claim, context, extra, self.options, self.resources)
+        return self._run(state, on_stage, on_candidates)
 
     def contest(
         self, verification: Verification, edits: Edits, *, actor: Actor = "person", author: str | None = None
@@ -106,9 +111,16 @@ class Verifier:
         }
         return self._run(blank_slate() | state, None)
 
-    def _run(self, state: Work, on_stage: Callable[[Stage], object] | None) -> Verification:
+    def _run(
+        self,
+        state: Work,
+        on_stage: Callable[[Stage], object] | None,
+        on_candidates: Callable[[list[Candidate]], object] | None = None,
+    ) -> Verification:
         while (stage := state["next"]) in STAGES:
             if on_stage:
                 on_stage(stage)
+            if on_candidates:
+                on_candidates(state["candidates"])
             state |= STAGES[stage](state, self.resources)
         return Verification.load(state["verification"] or {})
