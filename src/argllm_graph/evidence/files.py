@@ -131,7 +131,12 @@ def _shown(name: object) -> str:
 
 
 def _pages(file: Path, name: str) -> list[tuple[str, str]]:
-    data, suffix = read_bytes(file, name), file.suffix.lower()
+    return texts_in(read_bytes(file, name), name, file.suffix)
+
+
+def texts_in(data: bytes, name: str, suffix: str) -> list[tuple[str, str]]:
+    """The name and text of a file's content, or of each page if it is a PDF."""
+    suffix = suffix.lower()
     if suffix == ".pdf" or data.startswith(b"%PDF-"):
         return _pdf_pages(data, name)
     import chardet
