@@ -3,7 +3,7 @@
 import hashlib
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from pydantic import TypeAdapter
 
 from argllm_graph.errors import InputError
-from argllm_graph.prompts import arguing, paper, scoring
+from argllm_graph.prompts import arguing, baselines, paper, scoring
 from argllm_graph.prompts.template import Template
 
 
@@ -30,12 +30,14 @@ class Prompts:
     paper_attack: Template = paper.ATTACK
     paper_claim_confidence: Template = paper.CLAIM_CONFIDENCE
     paper_argument_confidence: Template = paper.ARGUMENT_CONFIDENCE
+    # The baselines shape no verification, so they stay out of the fingerprint.
+    direct: Template = field(default=baselines.DIRECT, repr=False)
+    reasoning: Template = field(default=baselines.REASONING, repr=False)
+    conclusion: Template = field(default=baselines.CONCLUSION, repr=False)
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(
-                self, field.name, _checked(field.name, getattr(self, field.name), field.default)
-            )
+        for slot in fields(self):
+            object.__setattr__(self, slot.name, _checked(slot.name, getattr(self, slot.name), slot.default))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -76,7 +78,7 @@ def load_prompts(prompts: PromptsLike) -> Prompts:
             prompts = tomllib.loads(prompts.read_text("utf-8-sig"))
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read prompts from {prompts}: {error}") from None
-    names = [field.name for field in fields(Prompts)]
+    names = [slot.name for slot in fields(Prompts)]
     if not isinstance(prompts, Mapping) or not set(prompts) <= set(names):
         raise InputError(f"Prompts are a mapping or a Path to a TOML file, with some of: {', '.join(names)}.")
     return Prompts(**prompts)
