@@ -46,17 +46,23 @@ class Row:
     error: str | None = None
 
 
-def read_rows(path: Path) -> Iterator[Row]:
-    """A bad row is a `Row` with an `error`. Only a file that cannot be read at all raises."""
+def read_rows(path: Path, encoding: str | None = None) -> Iterator[Row]:
+    """A bad row is a `Row` with an `error`. Only a file that cannot be read at all raises.
+
+    Left out, the encoding is UTF-8, -16 or -32. No other is guessed: a wrong guess changes claims unseen.
+    """
     try:
         with path.open("rb") as file:
             start = file.peek(4)[:4]
             if start.startswith(_BINARY):
                 raise InputError(f'"{path.name}" is not text. Save it as CSV UTF-8 or JSON Lines.')
-            with io.TextIOWrapper(file, json.detect_encoding(start), errors="surrogateescape") as text:
+            encoding = encoding or json.detect_encoding(start)
+            with io.TextIOWrapper(file, encoding, errors="surrogateescape") as text:
                 yield from as_rows(_items(_lines(text, path), path))
     except OSError as error:
         raise InputError(f'Cannot read "{path}": {error.strerror}.') from None
+    except LookupError:
+        raise InputError(f'There is no encoding "{encoding}". Name one such as cp1252.') from None
     except UnicodeError:
         raise InputError(f'"{path.name}" is damaged, or not text. Save it as UTF-8.') from None
 
@@ -67,8 +73,12 @@ def as_rows(items: Iterable[object]) -> Iterator[Row]:
     >>> [(row.input_id, row.claim) for row in as_rows(["Bats see.", {"ID": "b", "Claim": "Bats fly."}])]
     [('1', 'Bats see.'), ('b', 'Bats fly.')]
     """
+    has_ids = False
     for number, item in enumerate(items, start=1):
-        yield item if isinstance(item, Row) else _row(item, str(number))
+        # Beside rows with ids of their own, a bare number might be one of those.
+        row = item if isinstance(item, Row) else _row(item, f"row {number}" if has_ids else str(number))
+        has_ids = has_ids or any(name in row.fields for name in _ID_COLUMNS)
+        yield row
 
 
 def _row(item: object, input_id: str) -> Row:
@@ -79,7 +89,7 @@ def _row(item: object, input_id: str) -> Row:
     try:
         input_id = _id(fields) or input_id
         if any(isinstance(value, str) and _UNDECODED.search(value) for value in fields.values()):
-            raise InputError("This row is not UTF-8. Save the file as UTF-8 (in Excel: CSV UTF-8).")
+            raise InputError("This row is not UTF-8. Save the file as UTF-8, or give --encoding cp1252.")
         column = next((name for name in CLAIM_COLUMNS if name in fields), None)
         if column is None:
             raise InputError('This row has no "claim".')

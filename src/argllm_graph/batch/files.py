@@ -1,0 +1,151 @@
+"""A batch that writes to a file, and carries on where an earlier run of it stopped."""
+
+import hashlib
+import os
+import re
+import sqlite3
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Unpack
+
+from argllm_graph.batch.many import Claims, rows_of
+from argllm_graph.batch.output import Output
+from argllm_graph.batch.plan import Plan
+from argllm_graph.batch.results import Result
+from argllm_graph.batch.runners import run
+from argllm_graph.errors import InputError, StorageError
+from argllm_graph.models import ModelLike
+from argllm_graph.verifier import Verifier, VerifierSettings
+
+SAMPLE_ERRORS = 5
+
+
+@dataclass
+class Tally:
+    """`verdicts` counts the whole output, with the `resumed` rows that earlier runs verified."""
+
+    rows: int
+    resumed: int
+    verdicts: Counter[str]
+    errors: int = 0
+    first_errors: list[Result] = field(default_factory=list)
+
+    @property
+    def done(self) -> int:
+        return self.verdicts.total() + self.errors
+
+    def add(self, result: Result) -> None:
+        if result.verdict:
+            self.verdicts[result.verdict] += 1
+            return
+        self.errors += 1
+        if self.errors <= SAMPLE_ERRORS:
+            self.first_errors.append(result)
+
+    def to_dict(self) -> dict[str, Any]:
+        verdicts = {verdict: self.verdicts[verdict] for verdict in ("true", "false", "undecided")}
+        return {"rows": self.rows, "resumed": self.resumed, "verdicts": verdicts, "errors": self.errors}
+
+
+def verify_file(
+    claims: Claims,
+    output: Path,
+    model: ModelLike = None,
+    *,
+    encoding: str | None = None,
+    overwrite: bool = False,
+    moved: bool = False,
+    scheduler: str | None = None,
+    on_progress: Callable[[Tally], object] = lambda tally: None,
+    **settings: Unpack[VerifierSettings],
+) -> Tally:
+    """Write a row for each claim to `output`, as CSV or TSV if it is named so, else as JSON Lines.
+
+    Called again, it keeps the verified rows and does the others, error rows included. It refuses other
+    settings, or a change to a verified row, unless told to `overwrite`; `moved` allows a new server address.
+    """
+    rows, verifier = rows_of(claims, encoding), Verifier(model, **settings)
+    try:
+        out = Output(_writable(output, claims))
+        with closing(Plan(out.path)) as plan:
+            if not (plan.settings or overwrite or out.is_blank):
+                raise InputError(
+                    f'"{out.path.name}" exists, and has no "{plan.path.name}" beside it to resume from. '
+                    "Name another output, or replace it with --overwrite."
+                )
+            if not (total := plan.take_in(rows)):
+                raise InputError("The input holds no claims.")
+            verdicts, now = plan.match(() if overwrite else out.verified()), _settings_of(verifier)
+            if verdicts:
+                _refuse_changes(plan, now, moved)
+            # The old rows go before the new plan is stored, so that a crash between the two mixes nothing.
+            plan.packed_from(out.keep(plan.spans()))
+            plan.commit(now)
+            tally = Tally(total, verdicts.total(), verdicts)
+            on_progress(tally)
+            if tally.done < total:
+                for number, result in run(plan.pending(), verifier, scheduler, in_order=False):
+                    plan.place(number, out.append(result))
+                    tally.add(result)
+                    on_progress(tally)
+                out.keep(plan.spans())
+            return tally
+    except (OSError, sqlite3.Error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise StorageError(f'Cannot write "{output}": {cause}. Fix that, and run the batch again.') from None
+
+
+def _writable(output: Path, claims: Claims) -> Path:
+    if not isinstance(output, os.PathLike):
+        raise InputError(f"The output is a Path, not a {type(output).__name__}.")
+    path = Path(output).resolve()
+    if str(output) == "-" or (Path(output).exists() and not path.is_file()):
+        raise InputError(f'The output must be a file that can be read back, and "{output}" is not one.')
+    if not path.parent.is_dir():
+        raise InputError(f'There is no folder "{Path(output).parent}" for the output. Create it first.')
+    if isinstance(claims, os.PathLike) and path.exists() and Path(claims).exists() and path.samefile(claims):
+        raise InputError("The output is the input file. Give it another name.")
+    return path
+
+
+def _settings_of(verifier: Verifier) -> dict[str, object]:
+    """Whatever shapes a verdict. Concurrency, timeouts, rates and keys may differ from run to run."""
+    resources = verifier.resources
+    model, scorer, calibration = (
+        resources.chosen_model,
+        resources.chosen_scoring_model,
+        resources.chosen_calibration,
+    )
+    url = (
+        resources.connection.base_url
+        or os.environ.get("OPENAI_API_BASE")
+        or os.environ.get("OPENAI_BASE_URL")
+    )
+    return verifier.options.model_dump() | {
+        "model": model if isinstance(model, str) else resources.model.name,
+        "scoring model": scorer if isinstance(scorer, str | None) else resources.scorer.name,
+        "quantization": resources.connection.quantization,
+        "prompts": resources.prompts.fingerprint,
+        "calibration": calibration if isinstance(calibration, str) else _digest(repr(calibration)),
+        "evidence": resources.evidence and resources.evidence.fingerprint()[:12],
+        "server": url and _digest(re.sub(r"(?<=://)[^/]*@|/+$", "", url)),
+    }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _refuse_changes(plan: Plan, now: dict[str, object], moved: bool) -> None:
+    for name, value in now.items():
+        if (before := plan.settings.get(name)) == value or (name == "server" and moved):
+            continue
+        if name == "server":
+            raise plan.conflict("the server's address has changed", "If its model is the same, add --moved")
+        if name in ("prompts", "calibration", "evidence"):
+            raise plan.conflict(f"the {name} changed", "Undo that")
+        change = f"the {name.replace('_', ' ')} has changed from {before} to {value}".replace("None", "unset")
+        raise plan.conflict(change, "Change it back")

@@ -1,0 +1,157 @@
+from __future__ import annotations
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from argllm_graph.cli.model_options import ModelChoice, verifier_options
+from argllm_graph.cli.options import json_option
+from argllm_graph.cli.output import console, note, print_json, print_text
+from argllm_graph.errors import ModelUnavailableError
+
+if TYPE_CHECKING:
+    from argllm_graph.batch import Tally
+
+LOG_SECONDS = 10
+CARRY_ON = "Finished rows are saved. Run the same command to carry on."
+
+
+@click.command("batch")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@click.option(
+    "-o", "--output", required=True, type=click.Path(path_type=Path), help="A .jsonl, .csv or .tsv file."
+)
+@click.option(
+    "--encoding", metavar="NAME", help="Of the input, if not Unicode: cp1252 for Excel's plain CSV."
+)
+@click.option("--overwrite", is_flag=True, help="Discard what the output holds, and start again.")
+@click.option("--moved", is_flag=True, help="Carry on although the model's server has a new address.")
+@click.option(
+    "--rate", type=click.FloatRange(0, min_open=True), metavar="N", help="The most requests a second, in all."
+)
+@click.option(
+    "--cache", type=click.Path(dir_okay=False, path_type=Path), help="Keep replies here, and reuse them."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@verifier_options
+@json_option
+def command(
+    file: Path,
+    output: Path,
+    rate: float | None,
+    cache: Path | None,
+    models: ModelChoice,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Verify every claim in a CSV, TSV, JSON Lines or plain text file (- is standard input).
+
+    A row has a claim, and may have an id, a context and evidence. If the run stops, the same command carries
+    on. It exits with 1 if any row failed, and with 2 if the run could not go on.
+
+    \b
+      argllm batch claims.csv -o verdicts.csv
+      argllm batch claims.jsonl -o out.jsonl --model openai:gpt-4o-mini --rate 8
+    """
+    from langchain_core.rate_limiters import InMemoryRateLimiter
+
+    from argllm_graph.batch import SQLiteCache, verify_file
+    from argllm_graph.verifier import Verifier
+
+    settings = models.load()
+    logging.getLogger("distributed.client").disabled = True
+    if rate:
+        settings["rate_limiter"] = InMemoryRateLimiter(
+            requests_per_second=rate, check_every_n_seconds=0.02, max_bucket_size=max(1, rate / 10)
+        )
+    if cache:
+        settings["cache"] = SQLiteCache(cache)
+    claims = Path("/dev/stdin") if str(file) == "-" else file
+    # Downloads draw their own bars, so they come before ours.
+    download = None if choices["scheduler"] else Verifier(**settings).resources.download
+    try:
+        with _progress(before=download) as show:
+            tally = verify_file(claims, output, on_progress=show, **choices, **settings)
+    except KeyboardInterrupt:
+        _leave(f"\nInterrupted. {CARRY_ON}", 130)
+    except ModelUnavailableError as error:
+        _leave(f"Error: {_printable(str(error))}\n{CARRY_ON}", 2)
+    _report(tally, output, as_json)
+    if tally.errors:
+        raise SystemExit(1)
+
+
+@contextmanager
+def _progress(before: Callable[[], None] | None) -> Iterator[Callable[[Tally], None]]:
+    """A bar in a terminal. Elsewhere, such as in a log, a line now and then."""
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    screen = console(stderr=True)
+    bar = Progress(BarColumn(), TextColumn("{task.description}"), console=screen, transient=True)
+    task, began, due = bar.add_task("", total=None), 0.0, 0.0
+
+    def show(tally: Tally) -> None:
+        nonlocal began, due
+        if not began:
+            if tally.resumed:
+                note(f"{tally.resumed:,} of {tally.rows:,} rows are already verified.")
+            if before and tally.done < tally.rows:
+                before()
+            if screen.is_terminal:
+                bar.start()
+            began = time.monotonic()
+            due = began + LOG_SECONDS / 2
+        line = _status(tally, time.monotonic() - began)
+        bar.update(task, total=tally.rows, completed=tally.done, description=line)
+        if not screen.is_terminal and time.monotonic() >= due:
+            note(line)
+            due = time.monotonic() + LOG_SECONDS
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _status(tally: Tally, seconds: float) -> str:
+    parts = [f"{tally.done:,}/{tally.rows:,} rows"]
+    if tally.errors:
+        parts.append(f"{tally.errors:,} failed")
+    if (verified := tally.verdicts.total() - tally.resumed) and seconds:
+        left = timedelta(seconds=round((tally.rows - tally.done) * seconds / verified))
+        parts += [f"{verified / seconds * 60:,.0f} a minute", f"{left} left"]
+    return ", ".join(parts)
+
+
+def _report(tally: Tally, output: Path, as_json: bool) -> None:
+    for failed in tally.first_errors:
+        click.secho(_printable(f"Row {failed.input_id:.60}: {failed.error}"), err=True, fg="red")
+    if tally.errors:
+        note(f"All errors are in {output}. The same command tries those rows again.")
+    if as_json:
+        print_json({"output": str(output), **tally.to_dict()})
+        return
+    counts = tally.to_dict()["verdicts"] | ({"failed": tally.errors} if tally.errors else {})
+    outcome = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    print_text(f"{tally.rows:,} {'row' if tally.rows == 1 else 'rows'} in {output}: {outcome}.")
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+def _leave(message: str, status: int) -> NoReturn:
+    """A normal exit would first wait for, and pay for, every request that is queued or in flight."""
+    click.echo(message, err=True)
+    if sys.stderr is sys.__stderr__:  # Otherwise the process belongs to whoever embeds this command.
+        os._exit(status)
+    raise SystemExit(status)
