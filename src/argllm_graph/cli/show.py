@@ -4,7 +4,7 @@ from argllm_graph.cli.options import db_option, json_option
 from argllm_graph.cli.output import print_text, print_verification
 
 # Each format after the first two is `render.to_FORMAT`.
-FORMATS = ["tree", "json", "markdown", "mermaid", "text"]
+FORMATS = ["tree", "json", "markdown", "mermaid", "text", "svg", "html"]
 
 
 @click.command("show")

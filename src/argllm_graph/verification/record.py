@@ -177,6 +177,12 @@ class Verification(Frozen):
     def __str__(self) -> str:
         return "\n".join([words.headline(self), *words.outline(self)])
 
+    def _repr_svg_(self) -> str:
+        """How a notebook draws it."""
+        from argllm_graph.render import to_svg  # The one import that points upward.
+
+        return to_svg(self)
+
     def __repr__(self) -> str:
         shown = ", ".join(
             f"{name}={getattr(self, name)!r}" for name in ("id", "revision", "claim", "verdict")
