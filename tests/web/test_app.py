@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from argllm_graph.verifier import Verifier
 from argllm_graph.web import forms, guard, views
 from tests.trees import UNDO, add, remove, set_score, tree
 
@@ -77,6 +78,14 @@ def test_uploaded_html_is_read_as_a_browser_shows_it(site, client):
     page = b"<p>Bats can see.</p><script>hidden()</script>"
     source = site.ledger.get(verify(client, files=[upload("Bats.HTML", page)])[-1]["id"])["A1"].source
     assert (source.name, source.quote) == ("Bats.HTML", "Bats can see.")
+
+
+def test_an_upload_gives_the_same_arguments_as_the_file_on_disk(site, client, tmp_path):
+    file = tmp_path / "notes.txt"
+    file.write_text("Bats find moths by echo. " * 20 + "\n\n" + "Fruit bats see at dusk. " * 20, "utf-16")
+    uploaded = site.ledger.get(verify(client, files=[upload(file.name, file.read_bytes())])[-1]["id"])
+    assert len(uploaded.arguments) == 3
+    assert uploaded.arguments == Verifier(site.model).verify("Bats are blind.", evidence=file).arguments
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pydantic import Base64Bytes, BeforeValidator, ConfigDict, Field
 
 from argllm_graph.evidence import text_evidence
 from argllm_graph.evidence.files import texts_in
+from argllm_graph.evidence.splitting import split
 from argllm_graph.verification import Edit, Source, clean_claim, clean_context, parse_edits
 from argllm_graph.verification.fields import Frozen, Note
 from argllm_graph.verification.words import one_line
@@ -38,8 +39,10 @@ class Claim(Form):
     files: list[Upload] = Field(default_factory=list)
 
     def sources(self) -> list[Source] | None:
-        uploaded = [text for file in self.files for text in file.texts()]
-        return text_evidence([*text_evidence(self.evidence), *uploaded]) or None
+        """An upload is split as the same file on disk would be, so that both give one verdict."""
+        uploaded = text_evidence([text for file in self.files for text in file.texts()])
+        passages = [passage for text in uploaded for passage in split(text.name, text.quote)]
+        return [*text_evidence(self.evidence), *passages] or None
 
 
 class Contest(Form):
