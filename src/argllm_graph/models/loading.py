@@ -43,6 +43,16 @@ class Connection:
         if not (self.timeout > 0 and 1 <= self.concurrency <= 1024):
             raise InputError("The timeout must be above 0 seconds, and the concurrency from 1 to 1,024.")
 
+    @property
+    def chat_fields(self) -> dict[str, Any]:
+        """The settings that LangChain's chat models carry out themselves."""
+        fields = {"rate_limiter": self.rate_limiter, "cache": self.cache}
+        return {name: value for name, value in fields.items() if value is not None}
+
+    def refuse_chat_fields(self, model: str) -> None:
+        for name in self.chat_fields:
+            raise InputError(f"A {name.replace('_', ' ')} is for chat models, not {model}. Leave it out.")
+
 
 def named(model: ModelLike) -> ModelLike:
     """The model that a caller means by leaving it out."""
@@ -55,11 +65,15 @@ def load_model(model: ModelLike = None, connection: Connection | None = None) ->
     with _loading:
         if isinstance(model, str):
             return _from_name(model.strip(), connection)
-        return model if isinstance(model, Model) else _from_object(model, connection)
+        if not isinstance(model, Model):
+            return _from_object(model, connection)
+        connection.refuse_chat_fields(model.name)
+        return model
 
 
 def _from_name(name: str, connection: Connection) -> Model:
     if name.startswith("huggingface:"):
+        connection.refuse_chat_fields("local weights")
         if connection.base_url and name == DEFAULT_MODEL:
             raise InputError("A base URL needs the name of a model on that server, such as openai:my-model.")
         with needs_extra("local"):
@@ -79,13 +93,16 @@ def _connect(name: str, connection: Connection) -> Any:
 
     from argllm_graph.models.failures import without_keys
 
-    options = {field: getattr(connection, field) for field in ("base_url", "rate_limiter", "cache")}
-    options = {field: value for field, value in options.items() if value is not None}
+    options = connection.chat_fields | ({"base_url": connection.base_url} if connection.base_url else {})
     if name.startswith("ollama:"):
         options["client_kwargs"] = {"timeout": connection.timeout}
     elif connection.base_url and not name.startswith("anthropic:"):
         name = "openai:" + name.removeprefix("openai:")
         options["api_key"] = os.environ.get("OPENAI_API_KEY") or "no key is needed"
+    if name.startswith("openai:") and not os.environ.get("OPENAI_PROXY"):
+        from argllm_graph.models.connections import shared_client
+
+        options["http_client"] = shared_client()
     try:
         return init_chat_model(name or "?", **options)
     except ImportError as error:
@@ -93,7 +110,7 @@ def _connect(name: str, connection: Connection) -> Any:
     except Exception as error:
         if "infer model provider" in str(error) or "Unsupported provider" in str(error):
             raise ModelUnavailableError(
-                f'Unknown model "{name}". Write provider:model, such as openai:gpt-4o-mini or {DEFAULT_MODEL}.'
+                f'Unknown model "{name}". Write provider:model, as in openai:gpt-4o-mini or {DEFAULT_MODEL}.'
             ) from None
         raise ModelUnavailableError(f"Cannot use {name}: {without_keys(str(error))}") from None
 
@@ -106,12 +123,26 @@ def _from_object(chat: Any, connection: Connection) -> Model:
     if pipeline := getattr(getattr(chat, "llm", None), "pipeline", None):
         from argllm_graph.models.local.weights import borrow_weights
 
+        connection.refuse_chat_fields("local weights")
         return _once_for(chat, lambda: borrow_weights(pipeline))
     client = getattr(chat, "bound", chat)
     title = getattr(client, "model_name", None) or getattr(client, "model", None)
     provider = type(client).__name__
     name = f"{provider.removeprefix('Chat').lower()}:{title}" if isinstance(title, str) else provider
-    return ChatModel(name, chat, _once_for(chat, Traits), connection.timeout, connection.concurrency)
+    equipped = _equipped(chat, connection)
+    return ChatModel(name, equipped, _once_for(chat, Traits), connection.timeout, connection.concurrency)
+
+
+def _equipped(chat: Any, connection: Connection) -> Any:
+    """A shallow copy that has the rate limiter and the cache. The caller's own object stays as it is."""
+    if not connection.chat_fields:
+        return chat
+    fields = getattr(type(chat), "model_fields", {})
+    if "bound" in fields:
+        return chat.model_copy(update={"bound": _equipped(chat.bound, connection)})
+    if "rate_limiter" not in fields:
+        connection.refuse_chat_fields(f"a {type(chat).__name__}")
+    return chat.model_copy(update=connection.chat_fields)
 
 
 def _once_for(chat: object, make: Callable[[], T]) -> T:
