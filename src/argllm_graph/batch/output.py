@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from argllm_graph.batch.formats import format_of
 from argllm_graph.batch.results import Result
-from argllm_graph.errors import InputError
+from argllm_graph.errors import InputError, StorageError
 
 SYNC_SECONDS = 1.0
 
@@ -24,13 +24,14 @@ class Output:
     def __init__(self, path: Path) -> None:
         self.path, self._format = path, format_of(path)
         self._ascii, self._synced_at = True, 0.0
+        self._size: int | None = None
 
     @property
     def is_blank(self) -> bool:
         if not self.path.exists():
             return True
         with self.path.open("rb") as file:
-            return self._format.header.startswith(file.read(len(self._format.header) + 1))
+            return self._format.header.startswith(file.read(1000).removeprefix(self._format.unicode_mark))
 
     def verified(self) -> Iterator[tuple[str, str, Span]]:
         """The input id, verdict and place of each verified row. A last row that was cut short is not one."""
@@ -57,8 +58,8 @@ class Output:
         record = self._format.encode(result)
         self._ascii &= record.isascii()
         with self.path.open("ab") as file:
-            start = file.tell()
-            file.write(record)
+            start = self._unchanged(file.tell())
+            self._size = start + file.write(record)
             if time.monotonic() - self._synced_at > SYNC_SECONDS:
                 file.flush()
                 os.fsync(file.fileno())
@@ -71,6 +72,7 @@ class Output:
         draft = self.path.with_name(self.path.name + ".partial")
         try:
             with self.path.open("a+b") as old, draft.open("wb") as new:
+                self._unchanged(old.tell())
                 shutil.copymode(self.path, draft)
                 new.write(header)
                 for span in spans:
@@ -78,10 +80,16 @@ class Output:
                     new.write(old.read(span.size))
                 new.flush()
                 os.fsync(new.fileno())
+                self._size = new.tell()
             draft.replace(self.path)
         finally:
             draft.unlink(missing_ok=True)
         return len(header)
+
+    def _unchanged(self, size: int) -> int:
+        if self._size not in (None, size):
+            raise StorageError(f'Another program changed "{self.path.name}" during the run. Run it again.')
+        return size
 
     def _damaged(self, part: str) -> InputError:
         return InputError(

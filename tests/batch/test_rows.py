@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from argllm_graph.batch import read_rows
+from argllm_graph.errors import InputError
+
+CLEAN = [("a", "Bats see, a little."), ("b", "Caf\u00e9s sell tea.")]
+CSV = 'id,claim\na,"Bats see, a little."\nb,Caf\u00e9s sell tea.\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def rows(name, content, encoding=None):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return list(read_rows(tmp_path / name, encoding))
+
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", CSV),
+        ("a.CSV", CSV.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("a.csv", CSV.replace("\n", "\r")),
+        ("a.csv", "Claims\nMay, 2026\n\n" + CSV + ",\n\nid,claim\n"),
+        ("a.csv", "sep=;\n ID ; Claim ;\na;Bats see, a little.;\nb;Caf\u00e9s sell tea.;"),
+        ("a.csv", 'id, claim\na, "Bats see, a little." \nb, Caf\u00e9s sell tea.'),
+        ("a.txt", "id\tStatement\na\tBats see, a little.\nb\tCaf\u00e9s sell tea.\n".encode("utf-16")),
+        ("a.jsonl", "\n\n".join(json.dumps({"Id": i, "CLAIM": claim}) for i, claim in CLEAN)),
+        ("a.json", json.dumps([{"id": i, "claim": claim} for i, claim in CLEAN], indent=2)),
+        ("piped", CSV),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(read, name, content):
+    assert [(row.input_id, row.claim) for row in read(name, content)] == CLEAN
+
+
+def test_plain_text_is_a_claim_a_line_whatever_the_line_holds(read):
+    lines = ['"Hello" is a word, text, and more.', "[Sic] is Latin.", "{} is the empty set."]
+    assert [row.claim for row in read("a.txt", "\n\n".join(lines))] == lines
+
+
+def test_a_single_column_needs_no_quotes_around_commas(read):
+    assert [row.claim for row in read("a.csv", 'claim\nYes, bats see.\n"No, never."')] == [
+        "Yes, bats see.",
+        "No, never.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [('x,"Never closed', "Line 2 opens a quote"), ("x,One, two", "3 cells"), ("x,", "empty")],
+)
+def test_a_bad_line_spoils_only_itself(read, bad, cause):
+    first, *rest = read("a.csv", CSV.replace("\n", f"\n{bad}\n", 1))
+    assert cause in first.error
+    assert [(row.input_id, row.claim) for row in rest] == CLEAN
+
+
+def test_bad_json_lines_are_errors_under_ids_that_no_other_row_has(read):
+    rows = read("a.jsonl", '{"id": 2, "claim": "Fine."}\n{"claim": \n{"id": 7, "claim": 3}\n' + "[" * 100_000)
+    assert [(row.input_id, bool(row.error)) for row in rows] == [
+        ("2", False),
+        ("row 2", True),
+        ("7", True),
+        ("row 4", True),
+    ]
+
+
+def test_another_encoding_is_named_not_guessed(read):
+    assert "--encoding" in read("a.csv", CSV.encode("cp1252"))[1].error
+    assert read("a.csv", CSV.encode("cp1252"), "cp1252")[1].claim == CLEAN[1][1]
+
+
+def test_context_and_evidence_are_text(read):
+    evidence = [{"id": "e1", "text": "Bats see.", "source": "bats.pdf"}, "notes.txt"]
+    given = {"claim": "Bats see.", "context": {"speaker": None, "date": "2020"}, "evidence": evidence}
+    (row,) = read("a.jsonl", json.dumps(given | {"Label": True}))
+    assert (row.context, row.fields["label"]) == ("date: 2020", True)
+    assert [(s.name, s.quote) for s in row.evidence] == [
+        ("bats.pdf", "Bats see."),
+        ("passage 2", "notes.txt"),
+    ]
+
+
+def test_a_blank_evidence_cell_is_none_and_a_cell_may_hold_json(read):
+    rows = read("a.csv", 'claim,evidence\nA.,\nB.,[]\nC.,[1] says so.\nD.,"[""x"", ""y""]"')
+    quotes = [row.evidence and [source.quote for source in row.evidence] for row in rows]
+    assert quotes == [None, [], ["[1] says so."], ["x", "y"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "id,sentence\n1,Bats see.", 'no column named "claim"'),
+        ("a.csv", "claim,Claim\nA.,B.", "two columns"),
+        ("a.xlsx", b"PK\3\4....", "not text"),
+    ],
+)
+def test_an_unreadable_file_is_refused_with_the_cause(read, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(name, content)
