@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
@@ -20,10 +20,12 @@ from argllm_graph.errors import ModelError
 from argllm_graph.models.failures import explained, may_be_about_logprobs
 from argllm_graph.models.replies import Token, stated_label, token_shares, without_thinking
 from argllm_graph.models.requests import Choose, Prompt, Reply, Request, Write
+from argllm_graph.threads import fan_out
 from argllm_graph.verification import Usage
 
 LABEL_TOKENS = 16
 THINKING_TOKENS = 4096
+INSTANT, HEAD_START = 0.005, 0.01  # seconds
 LENGTH_FIELDS = ("max_tokens", "num_predict", "max_output_tokens", "max_new_tokens")
 TIMEOUT_FIELDS = ("request_timeout", "default_request_timeout")
 MESSAGES = {"system": SystemMessage, "user": HumanMessage, "assistant": AIMessage}
@@ -39,6 +41,8 @@ class Traits:
     logprobs: bool | None = None
     probed: bool = False
     thinks: bool = False
+    instant: bool = False
+    """Its latest reply took no time, as one from a cache does."""
 
 
 class ChatModel:
@@ -58,7 +62,7 @@ class ChatModel:
 
     def ask(self, requests: Sequence[Request]) -> list[Reply]:
         probe = None
-        if not self._traits.probed and all(isinstance(request, Write) for request in requests):
+        if not self._traits.probed and all(isinstance(r, Write) and r.until == "sentence" for r in requests):
             self._traits.probed = True  # Learn now, in the same round trip, how scores can be asked for.
             probe = self._pool.submit(self._probe)
         replies = self._answer_all(requests)
@@ -72,7 +76,8 @@ class ChatModel:
         return replies
 
     def _answer_all(self, requests: Sequence[Request]) -> list[Reply]:
-        futures = [self._pool.submit(self._answer, request) for request in requests]
+        head_start = HEAD_START if self._traits.instant else 0
+        futures = fan_out(self._pool, self._answer, requests, head_start)
         try:
             while futures:
                 waiting_since = time.monotonic()
@@ -124,8 +129,10 @@ class ChatModel:
 
     def _invoke(self, prompt: Prompt, max_tokens: int, logprobs: bool) -> BaseMessage:
         chat, options = self._capped(max_tokens)
-        messages = [MESSAGES[role](text) for role, text in prompt.messages]
+        *shared, (role, question) = prompt.messages
+        messages = [*(_shared_message(*message) for message in shared), MESSAGES[role](question)]
         asked = {"logprobs": True, "top_logprobs": 10} if logprobs else {}
+        started = time.monotonic()
         try:
             message: BaseMessage = chat.invoke(messages, CONFIG, **options, **asked)
         except Exception as error:
@@ -134,6 +141,7 @@ class ChatModel:
             # The original may quote the key, and a chained exception would be logged with it.
             raise explained(error, self.name, self._chat) from None
         self._last_reply = time.monotonic()
+        self._traits.instant = self._last_reply - started < INSTANT
         return message
 
     def _with_cap(self, max_tokens: int) -> tuple[Any, dict[str, Any]]:
@@ -142,6 +150,13 @@ class ChatModel:
         if field == "max_tokens":
             return self._chat, self._options | {field: max_tokens}
         return self._chat.model_copy(update={field: max_tokens}) if field else self._chat, self._options
+
+
+@lru_cache(maxsize=256)
+def _shared_message(role: str, text: str) -> BaseMessage:
+    """Building a prompt's system text and examples anew costs as much as LangChain's whole call."""
+    message: BaseMessage = MESSAGES[role](text)
+    return message
 
 
 def _has_fallback(request: Request, reply: Reply) -> bool:
