@@ -1,0 +1,103 @@
+"""Every example runs, against a server on loopback."""
+
+import json
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.stub_server import completion
+from tests.tools.agents import contest, set_score, verify
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture(autouse=True)
+def stub_model(own_environment, server, monkeypatch, tmp_path):
+    monkeypatch.setenv("ARGLLM_MODEL", "openai:stub")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *arguments])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def in_new_process(name, *arguments):
+    command = [sys.executable, EXAMPLES / name, *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def agent_turns(*turns):
+    """The agent's model makes each list of calls in turn. With none, it repeats the last message."""
+    turns = iter(enumerate(turns))
+
+    def reply(request):
+        if "tools" not in request:
+            return None
+        turn, calls = next(turns)
+        if not calls:
+            return completion(request["messages"][-1]["content"])
+        functions = [{"name": call["name"], "arguments": json.dumps(call["args"])} for call in calls]
+        made = [{"id": f"{turn}-{n}", "type": "function", "function": f} for n, f in enumerate(functions)]
+        return completion(None, "tool_calls", tool_calls=made)
+
+    return reply
+
+
+def test_every_example_has_a_test():
+    tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+    assert [path.name for path in EXAMPLES.glob("*.py") if f'{path.name}"' not in tests] == []
+
+
+def test_the_demo_flips_a_verdict():
+    assert "changes from false to" in in_new_process("demo.py")
+
+
+def test_the_agent_contests_a_turn_later(server, run):
+    server.override = agent_turns([verify()], [], [contest(set_score("A1", 0.3))], [])
+    printed = run("agent.py")
+    assert "Record: false at 0.20, revision 0" in printed
+    assert "Record: undecided at 0.45, revision 1" in printed
+
+
+def test_the_agent_with_both_tools_finds_what_can_be_held(server, run):
+    framework = {"arguments": ["A", "B", "C"], "attacks": [["B", "A"]]}
+    check = {"name": "check_acceptability", "args": framework}
+    server.override = agent_turns([verify(), verify("Bats can see.")], [check], [])
+    printed = run("conflicting_statements.py", "openai:other")
+    assert printed.count("[verify_claim]\nVerification") == 2
+    assert "{B, C}" in printed
+    assert {request["model"] for request in server.requests} == {"other"}
+
+
+@pytest.mark.parametrize("name", ["agent.py", "conflicting_statements.py"])
+def test_an_agent_example_says_what_model_it_needs(name, run, monkeypatch):
+    monkeypatch.delenv("ARGLLM_MODEL")
+    with pytest.raises(SystemExit, match="can call tools"):
+        run(name)
+
+
+def test_routing_takes_each_of_its_three_ways(server, run):
+    server.truths = {"against (Cats": 0.0, "for (Cats": 0.9, "against (Owls": 0.2}
+    printed = run("routing.py", "Cats purr.", "Bats are blind.", "Owls hoot.")
+    assert [part.split()[0] for part in printed.strip().split("\n\n")] == ["Published:", "Rejected.", "Sent"]
+
+
+def test_a_review_resumes_in_a_new_process_without_the_model(server, run):
+    assert "Paused for review" in run("review.py")
+    server.requests.clear()
+    assert "Paused for review" in in_new_process("review.py", json.dumps(set_score("C", 0.9)))
+    approved = run("review.py", "approve")
+    assert "base score 0.90" in approved
+    assert approved.endswith("Approved.\n")
+    assert server.requests == []

@@ -1,0 +1,123 @@
+import time
+from itertools import count
+
+import pytest
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import Command, interrupt
+
+from argllm_graph import ArgLLMError
+from argllm_graph.tools import VerificationMiddleware, verify_claim_tool
+from tests.scripted import Scripted
+from tests.tools.agents import (
+    THREAD,
+    TRUTHS,
+    agent,
+    asking,
+    results,
+    run,
+    set_score,
+    shuffled,
+    tool_node,
+    verify,
+)
+
+anywhere = pytest.mark.parametrize("host", [agent, tool_node])
+CHOSEN = dict(zip(TRUTHS, [0.11, 0.22, 0.33], strict=True))
+
+
+def shown(pause):
+    return pause.value["argllm"]["verification"]
+
+
+async def review_all(graph, asynchronous, by_id):
+    """Give each claim its own score, then approve it. Returns the results, and the ids that were shown."""
+    state, seen = await run(graph, asking(*map(verify, TRUTHS)), asynchronous), {}
+    for turn in range(2 * len(TRUTHS)):
+        pause, *others = state["__interrupt__"]
+        record = shown(pause)
+        assert seen.setdefault(record["claim"], record["id"]) == record["id"]
+        answer = "approve" if record["edits"] else set_score("A1", CHOSEN[record["claim"]])
+        named = others or by_id(turn)
+        state = await run(graph, Command(resume={pause.id: answer} if named else answer), asynchronous)
+    assert "__interrupt__" not in state
+    for claim, message in zip(TRUTHS, results(state), strict=True):
+        record = message.artifact
+        assert (record["claim"], record["id"]) == (claim, seen[claim])
+        assert [(edit["actor"], edit["score"]) for edit in record["edits"]] == [("person", CHOSEN[claim])]
+
+
+@anywhere
+@pytest.mark.parametrize("asynchronous", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+async def test_parallel_reviews_keep_their_own_claims_and_answers(host, asynchronous, seed):
+    model = shuffled(seed)
+    graph = host(VerificationMiddleware(model, review=True), InMemorySaver())
+    await review_all(graph, asynchronous, by_id=lambda turn: [False, True, turn % 2][seed])
+    asked = [question for question in model.questions if any(claim in question for claim in TRUTHS)]
+    assert len(asked) == len(set(asked))
+
+
+async def test_calls_that_arrive_in_another_order_on_resume_swap_nothing():
+    arrivals = count()
+
+    def stagger(request, handler):
+        turn, place = next(arrivals) // len(TRUTHS), list(TRUTHS).index(request.tool_call["args"]["claim"])
+        time.sleep(0.03 * (len(TRUTHS) - 1 - place if turn else place))
+        return handler(request)
+
+    middleware = VerificationMiddleware(Scripted(), review=True)
+    await review_all(
+        tool_node(middleware, InMemorySaver(), wrap_tool_call=stagger), False, lambda turn: False
+    )
+
+
+async def test_reviews_resume_inside_a_subgraph_on_an_async_database(tmp_path):
+    inner = tool_node(VerificationMiddleware(shuffled(0), review=True))
+    async with AsyncSqliteSaver.from_conn_string(str(tmp_path / "checkpoints.db")) as saver:
+        outer = StateGraph(MessagesState).add_node("inner", inner).add_edge(START, "inner")
+        await review_all(outer.compile(checkpointer=saver), True, by_id=lambda turn: False)
+
+
+def test_a_bad_answer_is_asked_again_and_a_new_agent_can_resume():
+    saver, idle = InMemorySaver(), Scripted()
+    agent(VerificationMiddleware(Scripted(), review=True), saver).invoke(asking(verify()), THREAD)
+    graph = agent(VerificationMiddleware(idle, review=True), saver)
+    (pause,) = graph.invoke(Command(resume=set_score("A7", 0.3)), THREAD)["__interrupt__"]
+    assert "A7" in pause.value["argllm"]["error"]
+    state = graph.invoke(Command(resume={"edits": [set_score("A1", 0.3)], "done": True}), THREAD)
+    assert "A person lowered A1" in results(state)[0].content
+    assert "A person reviewed this" in results(state)[0].content
+    assert (state["verifications"][0]["revision"], idle.questions) == (1, [])
+
+
+@anywhere
+def test_without_a_checkpointer_it_fails_before_asking_the_model(host):
+    model = Scripted()
+    with pytest.raises(ArgLLMError, match="checkpointer"):
+        host(VerificationMiddleware(model, review=True)).invoke(asking(verify()), THREAD)
+    with pytest.raises(ArgLLMError, match="checkpointer"):
+        verify_claim_tool(model, review=True).invoke({"claim": "Bats are blind."}, THREAD)
+    assert model.questions == []
+
+
+@anywhere
+@pytest.mark.parametrize("review", [False, True])
+def test_a_pause_in_another_tool_swaps_nothing_and_keeps_its_answer(host, review):
+    @tool
+    def confirm():
+        """Ask the user."""
+        return interrupt("Sure?")
+
+    middleware = VerificationMiddleware(shuffled(1), review=review)
+    middleware.tools.append(confirm)
+    graph = host(middleware, InMemorySaver())
+    state = graph.invoke(asking({"name": "confirm", "args": {}}, *map(verify, TRUTHS)), THREAD)
+    for _ in range(1 + review * len(TRUTHS)):
+        pause = state["__interrupt__"][0]
+        answer = "yes" if pause.value == "Sure?" else "approve"
+        state = graph.invoke(Command(resume={pause.id: answer} if host is agent else answer), THREAD)
+    confirmed, *verified = results(state)
+    assert (confirmed.content, [message.artifact["claim"] for message in verified]) == ("yes", list(TRUTHS))
