@@ -10,27 +10,27 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 def to_markdown(v: Verification) -> str:
     explanation = v.explain()
-    blocks = [f"# {_escaped(v.claim)}", f"**{v.verdict.capitalize()}** ({words.grounds(v)})"]
+    blocks = [f"# {escaped(v.claim)}", f"**{v.verdict.capitalize()}** ({words.grounds(v)})"]
     if v.context:
-        blocks.append(f"Context: {_escaped(v.context)}")
+        blocks.append(f"Context: {escaped(v.context)}")
     blocks += ["## Arguments", "\n".join(_item(v, a, depth) for depth, a in words.with_depths(v))]
     if left_out := words.left_out(v):
         blocks.append(left_out)
-    blocks += ["## Why", *(_escaped(str(line)) for line in [explanation.what_mattered(), *explanation.flips])]
+    blocks += ["## Why", *(escaped(str(line)) for line in [explanation.what_mattered(), *explanation.flips])]
     if v.edits:
-        numbered = (f"{number}. {_escaped(edit)}" for number, edit in enumerate(words.history(v), start=1))
+        numbered = (f"{number}. {escaped(edit)}" for number, edit in enumerate(words.history(v), start=1))
         blocks += ["## Edits", "\n".join(numbered)]
-    return "\n\n".join([*blocks, _escaped(words.provenance(v))])
+    return "\n\n".join([*blocks, escaped(words.provenance(v))])
 
 
 def _item(v: Verification, argument: Argument, depth: int) -> str:
     indent = "  " * min(depth, words.DEEPEST_INDENT)
-    facts = _escaped(", ".join(words.facts(v, argument)))
-    item = f"{indent}- **{_escaped(argument.id)}** ({facts}): {_escaped(words.text_of(v, argument))}"
+    facts = escaped(", ".join(words.facts(v, argument)))
+    item = f"{indent}- **{escaped(argument.id)}** ({facts}): {escaped(words.text_of(v, argument))}"
     if argument.source:
-        item += f"\n{indent}  > {_escaped(words.citation(argument))}"
+        item += f"\n{indent}  > {escaped(words.citation(argument))}"
     return item
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", words.one_line(text))
