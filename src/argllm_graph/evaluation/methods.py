@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 
+from argllm_graph.answers import check_with
 from argllm_graph.errors import InputError, ModelError
 from argllm_graph.evaluation.examples import Example
 from argllm_graph.evidence import Evidence
@@ -61,9 +62,9 @@ def paper(options: Options, example: Example, verifier: Verifier) -> Prediction 
 
 def default(example: Example, verifier: Verifier) -> Prediction:
     if example.is_answer:
-        from argllm_graph.answers import check_with
-
         checked = check_with(verifier, example.text, example.context, example.evidence)
+        if errors := [part.error for part in checked.skipped if part.error]:
+            raise ModelError(errors[0])
         return Prediction(checked.strength, checked.verdict, checked.usage)
     v = verifier.verify(example.text, example.context, example.evidence)
     return Prediction(v.strength, v.verdict, v.usage, v)

@@ -1,26 +1,22 @@
 """Run methods over labelled examples, and measure them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
-from argllm_graph.errors import InputError, ModelError, ModelUnavailableError
+from argllm_graph.errors import ArgLLMError, InputError, ModelError
 from argllm_graph.evaluation.contestability import reach
 from argllm_graph.evaluation.examples import POOLED, Example
 from argllm_graph.evaluation.methods import METHODS, chosen
 from argllm_graph.evaluation.metrics import Scores, measure
 from argllm_graph.evaluation.outcome import Answered, Failed, Outcome
 from argllm_graph.evaluation.store import ReplyStore
+from argllm_graph.jobs import side_by_side, tried
 from argllm_graph.verification import Usage, Verdict, Verification
 from argllm_graph.verifier import Verifier
 
-# Local weights answer the requests of all these rows in shared passes.
-ROWS_AT_ONCE = 16
-
-T = TypeVar("T")
 Data = Mapping[str, Sequence[Example]]
 
 
@@ -71,7 +67,7 @@ def evaluate(
         for name, examples in data.items()
         for position, example in enumerate(examples)
     ]
-    outcomes = [outcome for row in _run(jobs, on_row) for outcome in row]
+    outcomes = [outcome for row in side_by_side(jobs, on_row) for outcome in row]
     if not outcomes:
         raise InputError("Those methods take only claims without evidence. Add --method default.")
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failed)]
@@ -87,8 +83,10 @@ def uncalibrated(
     verifier = _behind(store or ReplyStore(), verifier)
     verifier.resources.calibration = None
     claims = [example for examples in data.values() for example in examples if not example.is_answer]
-    made = _run([partial(_tried, verifier.verify, e.text, e.context, e.evidence) for e in claims], None)
-    pairs = [(v, example.label) for v, example in zip(made, claims, strict=True) if not isinstance(v, str)]
+    made = side_by_side([partial(tried, verifier.verify, e.text, e.context, e.evidence) for e in claims])
+    pairs = [
+        (v, example.label) for v, example in zip(made, claims, strict=True) if isinstance(v, Verification)
+    ]
     return [v for v, _ in pairs], [label for _, label in pairs]
 
 
@@ -105,36 +103,13 @@ def _outcomes(
     # The largest trees come first: the smaller ones, and the bare scores, are then in the store already.
     for method in reversed(methods):
         about = data, position, example.id, method, example.label
-        made = _tried(METHODS[method], example, verifier)
-        if isinstance(made, str):
-            outcomes.append(Failed(*about, made))
+        made = tried(METHODS[method], example, verifier)
+        if isinstance(made, ArgLLMError):
+            outcomes.append(Failed(*about, str(made)))
         elif made:
             reached = reach(made.verification) if made.verification and made.verdict != "undecided" else None
             outcomes.append(Answered(*about, made.strength, made.verdict, made.usage, reached))
     return outcomes[::-1]
-
-
-def _tried(work: Callable[..., T], *arguments: object) -> T | str:
-    """The result, or the message of an error that concerns this row alone."""
-    try:
-        return work(*arguments)
-    except ModelUnavailableError:
-        raise
-    except (ModelError, InputError) as error:
-        return str(error)
-
-
-def _run(jobs: Sequence[Callable[[], T]], on_done: Callable[[int], object] | None) -> list[T]:
-    pool = ThreadPoolExecutor(ROWS_AT_ONCE, thread_name_prefix="argllm-eval")
-    try:
-        futures = [pool.submit(job) for job in jobs]
-        for count, future in enumerate(as_completed(futures), start=1):
-            future.result()
-            if on_done:
-                on_done(count)
-        return [future.result() for future in futures]
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _settings(verifier: Verifier) -> dict[str, Any]:

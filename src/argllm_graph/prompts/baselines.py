@@ -3,10 +3,12 @@
 from argllm_graph.prompts.template import Template
 
 _ASK = "Is this claim true or false?"
+_LEAD = "Answer:"
 
-DIRECT = Template("Claim: {statement}\n\n" + _ASK + " Answer with one word: True or False.")
+DIRECT = Template("Claim: {statement}\n\n" + _ASK + " Answer with one word: True or False.", lead=_LEAD)
 REASONING = Template("Claim: {statement}\n\n" + _ASK + " Think it through step by step, then conclude.")
 CONCLUSION = Template(
     "Claim: {statement}\n\nReasoning: {reasoning}\n\n"
-    "Going by this reasoning, is the claim true or false? Answer with one word: True or False."
+    "Going by this reasoning, is the claim true or false? Answer with one word: True or False.",
+    lead=_LEAD,
 )

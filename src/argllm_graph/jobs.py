@@ -1,0 +1,37 @@
+"""Many claims in flight at once, where one that fails does not stop the rest."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
+from typing import TypeVar
+
+from argllm_graph.errors import ArgLLMError, InputError, ModelError, ModelUnavailableError
+
+# Local weights answer the requests of all these jobs in shared passes.
+AT_ONCE = 16
+
+T = TypeVar("T")
+
+
+def side_by_side(jobs: Sequence[Callable[[], T]], on_done: Callable[[int], object] | None = None) -> list[T]:
+    """The results in order. `on_done` hears how many are done. An error cancels the jobs not yet begun."""
+    pool = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="argllm-job")
+    try:
+        futures = [pool.submit(copy_context().run, job) for job in jobs]
+        for count, future in enumerate(as_completed(futures), start=1):
+            future.result()
+            if on_done:
+                on_done(count)
+        return [future.result() for future in futures]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def tried(work: Callable[..., T], *arguments: object) -> T | ArgLLMError:
+    """The result, or an error that concerns this job alone."""
+    try:
+        return work(*arguments)
+    except ModelUnavailableError:
+        raise
+    except (ModelError, InputError) as error:
+        return error
