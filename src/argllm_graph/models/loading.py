@@ -93,7 +93,9 @@ def _connect(name: str, connection: Connection) -> Any:
 
     from argllm_graph.models.failures import without_keys
 
-    options = connection.chat_fields | ({"base_url": connection.base_url} if connection.base_url else {})
+    options = connection.chat_fields
+    if connection.base_url:
+        options["base_url"] = connection.base_url
     if name.startswith("ollama:"):
         options["client_kwargs"] = {"timeout": connection.timeout}
     elif connection.base_url and not name.startswith("anthropic:"):
