@@ -31,6 +31,8 @@ def read(tmp_path):
         ("a.jsonl", "\n\n".join(json.dumps({"Id": i, "CLAIM": claim}) for i, claim in CLEAN)),
         ("a.json", json.dumps([{"id": i, "claim": claim} for i, claim in CLEAN], indent=2)),
         ("piped", CSV),
+        ("a.csv", f"```csv\n{CSV}```\n"),
+        ("a.jsonl", "# exported\n" + "\n".join(json.dumps({"id": i, "claim": c}) for i, c in CLEAN)),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, name, content):

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from langchain_core.rate_limiters import InMemoryRateLimiter
@@ -52,8 +52,7 @@ class Recipe(WorkerPlugin):
 
 
 def verify_row(recipe: str, row: Row, rate: float | None) -> Result:
-    result: Result = get_worker().plugins[recipe].verify(row, rate)
-    return result
+    return cast(Recipe, get_worker().plugins[recipe]).verify(row, rate)
 
 
 class Cluster:
@@ -113,9 +112,10 @@ class Cluster:
             outcome.set_exception(error if isinstance(error, ArgLLMError) else self._explained(error))
 
     def _explained(self, error: Exception) -> ClusterError:
+        cause = f"{type(error).__name__} {without_keys(str(error))}".strip()
         return ClusterError(
-            f"Dask at {self._address} failed with {type(error).__name__} ({without_keys(str(error))}). "
-            "Check that it runs, and has workers with this release of argllm-graph."
+            f"Dask at {self._address} failed ({cause}). Check that it runs and has workers with this release "
+            "of argllm-graph, then run the batch again."
         )
 
 

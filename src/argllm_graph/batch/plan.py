@@ -69,7 +69,7 @@ class Plan:
         query = "SELECT number, ids.digest = asked.digest FROM ids LEFT JOIN asked USING (id) WHERE id = ?"
         verdicts: Counter[str] = Counter()
         for input_id, verdict, span in verified:
-            number, unchanged = self._db.execute(query, (input_id,)).fetchone() or (None, False)
+            number, unchanged = self._db.execute(query, (input_id,)).fetchone() or (0, False)
             if not unchanged:
                 raise self.conflict(f'row "{input_id:.60}" of the input has changed or gone', "Restore it")
             verdicts[verdict] += self.place(number, span)

@@ -27,6 +27,7 @@ _TABLES = {".csv", ".tsv", ".tab"}
 _JSON = {".jsonl", ".ndjson", ".json"}
 _OBJECT = re.compile(r'\s*(\[\s*($|[{"])|\{\s*($|"))')
 _ARRAY = re.compile(r'\s*\[\s*($|[{"\]])')
+_FENCE = re.compile(r"```\w*\s*")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _BINARY = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b", b"PAR1")
 
@@ -137,7 +138,12 @@ def _text(value: object) -> str:
 
 
 def _lines(text: io.TextIOWrapper, path: Path) -> Iterator[str]:
+    fenced = None  # Copied from a chat, the whole file may be inside a Markdown code fence.
     while line := text.readline(MAX_LINE + 1):
+        if fenced is None:
+            fenced = bool(_FENCE.fullmatch(line))
+        if fenced and _FENCE.fullmatch(line):
+            line = "\n"
         if len(line) > MAX_LINE:
             raise InputError(
                 f'"{path.name}" has a line of over {MAX_LINE:,} characters. Give one row a line.'
@@ -154,7 +160,7 @@ def _items(lines: Iterator[str], path: Path) -> Iterator[object]:
     if suffix in _JSON or _OBJECT.match(first):
         if _ARRAY.match(first) and (suffix == ".json" or first.strip() == "["):
             return _json_array(chain(head, lines), path)
-        return (_json_line(line, number) for number, line in filled)
+        return (_json_line(line, n) for n, line in filled if not line.lstrip().startswith(("#", "//")))
     if header := find_header(head, surely_a_table=suffix in _TABLES):
         return table_records(islice(numbered, header.line, None), header)
     if suffix in _TABLES and first:
@@ -180,4 +186,5 @@ def _json_array(lines: Iterable[str], path: Path) -> Iterator[object]:
             raise InputError(
                 f'"{path.name}" is a JSON array of over {MAX_LINE:,} characters. Use JSON Lines.'
             )
-    return iter(parse_json(text.getvalue(), f'"{path.name}"'))
+    items: list[object] = parse_json(text.getvalue(), f'"{path.name}"')
+    return iter(items)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from argllm_graph.batch import Tally
 
 LOG_SECONDS = 10
-CARRY_ON = "Finished rows are saved. Run the same command to carry on."
+CARRY_ON = "Any finished rows are saved, and the next run carries on from them."
 
 
 @click.command("batch")
@@ -67,7 +67,9 @@ def command(
     from argllm_graph.verifier import Verifier
 
     settings = models.load()
-    logging.getLogger("distributed.client").disabled = True
+    if choices["scheduler"]:  # Dask logs tracebacks for what we report in a line.
+        os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
+        logging.getLogger("distributed.client").disabled = True
     if rate:
         settings["rate_limiter"] = InMemoryRateLimiter(
             requests_per_second=rate, check_every_n_seconds=0.02, max_bucket_size=max(1, rate / 10)
