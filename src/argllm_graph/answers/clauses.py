@@ -77,9 +77,9 @@ def _carried_over(left: str, joint: str, right: str) -> str | None:
         return None  # The verb that follows may belong to a later subject.
     # In "was born here and raised there" or "can swim and have young", the second verb leans on the first.
     if surely_a_verb:
-        leans = re.fullmatch(_MODAL, verb[0]) and next_verb[0] in ("have", "do")
+        leans = bool(re.fullmatch(_MODAL, verb[0])) and next_verb[0] in ("have", "do")
     else:
-        leans = _SURE_VERB.fullmatch(verb[0]) or has_verb(predicate)
+        leans = bool(_SURE_VERB.fullmatch(verb[0])) or has_verb(predicate)
     return None if leans or _QUANTIFIER.search(subject) or not _is_plain(subject) else setting + subject
 
 

@@ -51,9 +51,9 @@ def command(
 
     \b
     Methods:
-      baselines  direct, confidence, cot
-      paper      neutral-1-dfquad ... estimated-2-qe: claim score, depth, semantics
-      default    a verification with the options given here
+      baselines             direct, confidence, cot
+      paper                 {neutral,estimated}-{1,2}-{dfquad,qe}
+      default               a verification with the options given here
       default-no-arguments  its claim's base score alone
 
     \b
@@ -70,6 +70,8 @@ def command(
     # Whatever can be refused is refused before the wait for a model.
     names = chosen([*methods, "default"] if fit else methods)
     data = read_examples(files, limit)
+    if fit and all(example.is_answer for examples in data.values() for example in examples):
+        raise InputError('A calibration is fitted on rows with a "claim", and these hold only answers.')
     store = store or user_cache_path("argllm-graph", appauthor=False) / "replies.db"
     _check_places([path for path in (fit, plot, output) if path], [*files, store])
     if plot:
@@ -90,9 +92,9 @@ def command(
             output.write_text("".join(json.dumps(o.to_dict()) + "\n" for o in evaluation.outcomes), "utf-8")
         _draw(evaluation, plot or store.with_suffix(".calibration.png"))
         if fit:
-            from argllm_graph.evaluation import fitting
+            from argllm_graph.evaluation.fitting import fit as fitted
 
-            fitting.fit(*uncalibrated(data, verifier, replies), name=fit.stem).write(fit)
+            fitted(*uncalibrated(data, verifier, replies), name=fit.stem).write(fit)
             note(f"Saved the calibration. Use it with --calibration {fit}; the figures above are without it.")
 
 

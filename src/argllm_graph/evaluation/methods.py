@@ -80,7 +80,8 @@ def default_without_arguments(example: Example, verifier: Verifier) -> Predictio
 BASELINES: dict[str, Method] = {"direct": direct, "confidence": confidence, "cot": chain_of_thought}
 VARIANTS: dict[str, Method] = {
     f"{claim_score}-{depth}-{short}": partial(
-        paper, Options(preset="paper", depth=depth, claim_score=claim_score, semantics=semantics)
+        paper,
+        Options(preset="paper", depth=depth).replacing({"claim_score": claim_score, "semantics": semantics}),
     )
     for (short, semantics), claim_score, depth in product(
         (("dfquad", "dfquad"), ("qe", "quadratic_energy")), ("neutral", "estimated"), (1, 2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import count
-from typing import Annotated, Any, Literal, NotRequired, Unpack
+from typing import Annotated, Any, Literal, NotRequired, TypeGuard, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput, PrivateStateAttr
@@ -141,7 +141,7 @@ class AnswerGuard(AgentMiddleware[GuardState, Any]):
             return Check([], [Skipped(text, (0, len(text)), "failed", str(error))])
 
 
-def _is_answer(message: BaseMessage, structured_response: object) -> bool:
+def _is_answer(message: BaseMessage, structured_response: object) -> TypeGuard[AIMessage]:
     return isinstance(message, AIMessage) and not message.tool_calls and structured_response is None
 
 
