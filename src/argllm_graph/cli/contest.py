@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 import click
@@ -11,11 +12,14 @@ from argllm_graph.cli.output import note, print_change, print_json, print_text
 from argllm_graph.errors import InputError
 
 if TYPE_CHECKING:
+    from argllm_graph.models import Model
+    from argllm_graph.objections import Reading
     from argllm_graph.verification import Edit, Verification
 
 
 @click.command("contest")
 @click.argument("id")
+@click.argument("words", nargs=-1)
 @edit_options
 @click.option("--reason", metavar="TEXT", help="Why, to be stored with the edits.")
 @author_option
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
 @json_option
 def command(
     id: str,
+    words: tuple[str, ...],
     edits: list[Edit],
     reason: str | None,
     author: str | None,
@@ -35,9 +40,11 @@ def command(
 ) -> None:
     """Change a verification, and see what that does to its verdict.
 
-    Edits are made in the order of the options below, and stored all together or not at all.
+    Say it in WORDS, or with the options below, whose edits are made in that order. The edits are stored all
+    together or not at all. If the words are unclear, it asks and changes nothing.
 
     \b
+      argllm contest k3f9 "the second point is out of date, drop it"
       argllm contest k3f9 --set A1=0.3 --reason "The study was retracted."
       argllm contest k3f9 --add attack:S1=0.8 "Echolocation does not replace sight."
       argllm contest k3f9 --undo
@@ -46,11 +53,26 @@ def command(
     from argllm_graph.verification import needs_model, parse_edits
     from argllm_graph.verification.rehearsal import rehearse
 
-    if not edits:
-        raise InputError("Say what to change, such as --set A1=0.3, --remove A1 or --undo. See --help.")
+    said = " ".join(words).strip()
+    if said and edits:
+        raise InputError(
+            "Give the edits in words or as options, not both. Put any text with spaces in quotes."
+        )
+    if not said and not edits:
+        raise InputError('Say what to change, such as "drop A1", --set A1=0.3 or --undo. See --help.')
+    ledger = Ledger(db)
+    if said:
+        reading = _read(said, ledger.get(id), models)
+        if not reading.edits:
+            if as_json:
+                print_json(reading.to_dict())
+            else:
+                print_text(reading.question or "")
+            note("Nothing was changed.")
+            return
+        edits = reading.edits if reason or dry_run else reading.with_reasons()
     if reason:
         edits = parse_edits([{"reason": reason} | edit.to_dict() for edit in edits])
-    ledger = Ledger(db)
     if dry_run:
         _preview(ledger.get(id), edits, author, as_json)
         return
@@ -66,6 +88,22 @@ def command(
     else:
         before, after = ledger.update(id, lambda v: v.contest(edits, author=author), repeatable=True)
     print_change(before, after, as_json=as_json)
+
+
+def _read(words: str, v: Verification, models: ModelChoice) -> Reading:
+    from argllm_graph.objections import interpret
+
+    @cache
+    def model() -> Model:
+        from argllm_graph.cli.progress import spinner
+        from argllm_graph.verifier import Verifier
+
+        resources = Verifier(**models.load()).resources
+        resources.download()
+        with spinner("Loading the model"):
+            return resources.model
+
+    return interpret(words, v, model)
 
 
 def _preview(v: Verification, edits: list[Edit], author: str | None, as_json: bool) -> None:
