@@ -93,7 +93,7 @@ def object_to(desk: Desk, id: str, form: Objection) -> Json:
     reading = desk.read(form.words, seen)
     if not reading.edits:
         return {"question": reading.question}
-    return views.changed(*desk.contest(seen, reading.edits), seen.revision)
+    return views.changed(*desk.contest(seen, reading.with_reasons()), seen.revision)
 
 
 async def verify(request: Request) -> Response:
