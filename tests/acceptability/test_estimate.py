@@ -6,10 +6,12 @@ import torch
 from hypothesis import given, settings
 
 from argllm_graph.acceptability import Framework, accept
+from argllm_graph.acceptability.estimate import predict
+from argllm_graph.acceptability.features import describe
 from argllm_graph.acceptability.graph import AttackGraph
 from argllm_graph.acceptability.network import _SparseProduct, sparse_tensor
 from argllm_graph.acceptability.training.examples import LABELLED, generate
-from argllm_graph.acceptability.weights import SHIPPED
+from argllm_graph.acceptability.weights import SHIPPED, load_network
 from argllm_graph.errors import InputError
 from tests.acceptability import brute_force
 from tests.acceptability.shapes import FLOATING, hard
@@ -33,14 +35,13 @@ def test_gcn_proves_nothing_false(case):
             assert answer.accepted == truth if answer.proved else 0 < answer.probability < 1
 
 
-def test_the_network_is_right_on_most_arguments_that_it_only_estimates():
+def test_the_shipped_network_is_right_on_frameworks_that_it_never_saw():
     right = []
-    for example in generate(seed=3, draws=40):
-        framework = Framework(tuple(range(len(example.labels))), AttackGraph(example.attacks))
-        answers = accept(framework, "DC-PR", method="gcn").arguments
-        said = [a.accepted == example.labels[n, 0] for n, a in answers.items() if not a.proved]
-        right += [np.mean(said)] if said else []
-    assert np.mean(right) > 0.8
+    for example in generate(seed=3, draws=30):
+        graph = AttackGraph(example.attacks)
+        accepted, _ = predict(load_network(), describe(graph), graph.mask())
+        right.append(((accepted > 0.5) == example.labels)[:, :2].mean(axis=0))
+    assert (np.mean(right, axis=0) > 0.9).all()
 
 
 def test_an_estimate_never_reads_as_proof():

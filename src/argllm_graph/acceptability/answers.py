@@ -1,5 +1,6 @@
 """Put the grounded labelling, the proofs and the estimates together as one answer for each argument."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -103,11 +104,12 @@ class Findings:
         standing = ~graph.attacked_by(credulous != NO)
         if self.sceptical:
             standing |= credulous == YES
-        stands, attackers = standing.tolist(), graph.attackers
-        return {
-            number: tuple(names[other] for other in attackers[number] if stands[other] or other == number)
-            for number in np.flatnonzero(rejected).tolist()
-        }
+        attackers, targets = graph.matrix.nonzero()
+        named = rejected[targets] & (standing[attackers] | (attackers == targets))
+        unanswered = defaultdict(list)
+        for attacker, target in zip(attackers[named].tolist(), targets[named].tolist(), strict=True):
+            unanswered[target].append(names[attacker])
+        return {number: tuple(reasons) for number, reasons in unanswered.items()}
 
     def _witnesses(
         self, showable: Mask

@@ -131,7 +131,7 @@ def _apx(text: str) -> Framework:
             # Other facts, such as enf(a), belong to other problems. A misspelt attack must not pass as one.
             if not fact or (other and other.lower().startswith(("ar", "at"))):
                 raise _unexpected(number, line[position:].strip(), "arg(a). or att(a,b).")
-            if attacker:
+            if attacker and target:
                 found.attack(number, attacker.strip('"'), target.strip('"'))
             elif argument:
                 found.declared[argument.strip('"')] = None

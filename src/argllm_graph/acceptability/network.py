@@ -22,8 +22,8 @@ WIDTH = 48
 def sparse_tensor(matrix: csr_array) -> Tensor:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-        parts = (torch.from_numpy(part) for part in (matrix.indptr, matrix.indices, matrix.data))
-        return torch.sparse_csr_tensor(*parts, size=matrix.shape, check_invariants=False)  # type: ignore[call-arg]
+        starts, columns, values = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
+        return torch.sparse_csr_tensor(starts, columns, values, matrix.shape, check_invariants=False)
 
 
 class Batch:
@@ -53,7 +53,7 @@ class _SparseProduct(torch.autograd.Function):
         return matrix @ x
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
         return None, None, context.transposed @ gradient
 
 

@@ -70,10 +70,11 @@ class Oracle:
     def add(self, clause: Sequence[int]) -> None:
         self._solver.add_clause(clause)
 
-    def lean_away(self, arguments: Mask) -> None:
-        """Have later searches try first to leave `arguments` out."""
+    def lean_toward(self, arguments: Mask) -> None:
+        """Have searches for complete extensions try first to hold and defend `arguments`, and no more."""
         self._load()
-        self._solver.set_phases([-literal for literal in self.holds(arguments)])
+        phases = np.concatenate([arguments, self.graph.attacking(arguments)])
+        self._solver.set_phases((np.where(phases, 1, -1) * np.arange(1, len(phases) + 1)).tolist())
 
     def find(self, assumptions: Sequence[int] = (), effort: int | None = None) -> Mask | None:
         """An extension that meets the assumptions, or None if there is none. `effort` caps conflicts."""

@@ -47,7 +47,7 @@ def _seeds(proofs: Proofs, unshown: Mask, sceptical: bool) -> Iterator[Mask]:
 def _grown(oracle: Oracle, members: Mask, wanted: Mask) -> Mask:
     """An admissible set around `members` that no more of `wanted` can join."""
     while (free := wanted & ~members & ~oracle.graph.attacked_by(members)).any():
-        oracle.lean_away(~free)
+        oracle.lean_toward(free)
         if (larger := oracle.find_any(free, oracle.holds(members))) is None:
             break
         members = larger

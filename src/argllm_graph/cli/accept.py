@@ -1,6 +1,7 @@
 """`argllm accept`"""
 
 import json
+import sys
 from pathlib import Path
 
 import click
@@ -60,7 +61,7 @@ def command(
     for file in files:
         try:
             if file == "-":
-                framework = parse_framework(click.get_binary_stream("stdin").read(MAX_BYTES + 1), "input")
+                framework = parse_framework(sys.stdin.buffer.read(MAX_BYTES + 1), "input")
             else:
                 framework = read_framework(file)
             result = accept(

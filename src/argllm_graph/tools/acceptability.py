@@ -55,5 +55,5 @@ def acceptability_tool(*, method: Method = "auto", budget: float = AUTO_BUDGET) 
         func=run,
         response_format="content_and_artifact",
         handle_tool_error=True,
-        handle_validation_error=complaint,
+        handle_validation_error=complaint,  # type: ignore[arg-type]  # never a pydantic v1 error
     )

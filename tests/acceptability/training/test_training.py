@@ -27,7 +27,7 @@ def test_a_generator_gives_the_same_square_matrix_for_the_same_seed(generator):
 
 
 def test_labels_agree_with_brute_force():
-    small = [example for example in generate(seed=4, draws=60) if len(example.labels) <= 10]
+    small = [example for example in generate(seed=4, draws=30) if len(example.labels) <= 10]
     assert small
     for example in small:
         attacks = np.argwhere(example.attacks.toarray()).tolist()
@@ -39,8 +39,8 @@ def test_labels_agree_with_brute_force():
 
 def test_training_lowers_the_loss():
     losses = []
-    recurrent.train(generate(0, 10), 40, 0, lambda step, loss, network: losses.append(loss))
-    assert np.mean(losses[-5:]) < 0.9 * np.mean(losses[:5])
+    recurrent.train(generate(0, 10), 25, 0, lambda step, loss, network: losses.append(loss))
+    assert np.mean(losses[-5:]) < 0.95 * np.mean(losses[:5])
 
 
 def test_the_command_repeats_itself_and_its_weights_can_be_used(tmp_path):

@@ -23,7 +23,7 @@ def _orient(rng: Generator, edges: Mask, mutual: float) -> Mask:
 def tiny(rng: Generator) -> Mask:
     n = int(rng.integers(3, 26))
     attacks = _orient(rng, rng.random((n, n)) < rng.uniform(0.8, 4) / n, rng.uniform(0, 0.7))
-    return attacks | np.diag(rng.random(n) < rng.choice([0, 0.1]))
+    return np.asarray(attacks | np.diag(rng.random(n) < rng.choice([0, 0.1])))
 
 
 def transit(rng: Generator) -> Mask:
@@ -38,12 +38,12 @@ def transit(rng: Generator) -> Mask:
             edges[stop, nearest[stop, step]] = True
             stop = nearest[stop, step]
     loops = rng.random(n) < rng.choice([0, 0, 0.03, 0.15, 0.4])
-    return _orient(rng, edges, rng.uniform(0.1, 0.85)) | np.diag(loops)
+    return np.asarray(_orient(rng, edges, rng.uniform(0.1, 0.85)) | np.diag(loops))
 
 
 def floating(rng: Generator) -> Mask:
     """Rival choices that each defeat the attackers of a shared core."""
-    role = np.repeat([0, 1, 2], [rng.integers(2, 7), _size(rng, 1, 20), _size(rng, 1, 30)])
+    role = np.repeat([0, 1, 2], [int(rng.integers(2, 7)), _size(rng, 1, 20), _size(rng, 1, 30)])
     density = np.zeros((3, 3))
     density[0, 1] = rng.choice([1, 1, 0.9, 0.6])
     density[1] = rng.choice([0, 0.1]), rng.uniform(0, 0.3), rng.uniform(0.1, 0.6)
@@ -107,7 +107,7 @@ def formula(rng: Generator) -> Mask:
     style = rng.integers(3)
     for clause in range(literals, n - 1):
         attacks[rng.integers(literals, size=rng.integers(1, 4)), clause] = True
-        attacks[clause, [n - 1, rng.integers(literals), clause][style]] = True
+        attacks[clause, [n - 1, int(rng.integers(literals)), clause][style]] = True
     return attacks
 
 
@@ -157,7 +157,8 @@ def ranked(rng: Generator) -> Mask:
         attacks[:k, columns] = np.tril(rng.random((k, k)) < rng.choice([0.3, 0.7, 1]), -1)
     locked = np.flatnonzero(rng.random(k) < rng.choice([0.8, 1]))
     attacks[locked, locked + k] = attacks[locked + k, locked] = True
-    return attacks | np.diag((np.arange(3 * k) >= 2 * k) & (rng.random(3 * k) < rng.choice([0, 0.5, 1])))
+    loops = (np.arange(3 * k) >= 2 * k) & (rng.random(3 * k) < rng.choice([0, 0.5, 1]))
+    return np.asarray(attacks | np.diag(loops))
 
 
 def chain(rng: Generator) -> Mask:

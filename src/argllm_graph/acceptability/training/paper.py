@@ -65,7 +65,7 @@ def train(
 
     network = PaperNetwork(recipe.task, recipe.blocks)
     optimiser = torch.optim.Adam(network.parameters(), lr=0.003, fused=True)
-    groups = batches([examples[number] for number in kept], rng, BATCH_ARGUMENTS)
+    groups = batches([examples[number] for number in kept.tolist()], rng, BATCH_ARGUMENTS)
     for step, group in zip(range(1, steps + 1), groups, strict=False):
         numbers = kept[group]
         truth = np.concatenate([labels[number] for number in numbers])

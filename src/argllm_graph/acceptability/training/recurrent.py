@@ -35,7 +35,8 @@ def train(
         # Rounds without a gradient are cheap, and teach the network to keep improving on a late state.
         untracked = int(rng.integers(1, 25)) if rng.random() < 0.6 else 0
         last = untracked + TRACKED_ROUNDS
-        loss = _loss(*network(batch, [last - 4, last - 1, last], untracked), chosen, batch.framework)
+        accepted, has_stable = network(batch, [last - 4, last - 1, last], untracked)
+        loss = _loss(accepted, has_stable, chosen, batch.framework)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
