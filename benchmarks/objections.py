@@ -1,8 +1,8 @@
 """How often words become the right edits: python -m benchmarks.objections [--set tuning] [--model NAME]
 
-A request's label lists its edits, separated by ";". "lower" and "raise" accept any score in that direction, "|"
-separates readings that are equally right, and an empty reading means no edit. A request is clear if it has no
-empty reading. A wrong edit is any set of edits that is not one of the readings.
+A request's label lists its edits, separated by ";". "lower" and "raise" accept any score in that direction,
+"|" separates readings that are equally right, and an empty reading means no edit. A request is clear if it
+has no empty reading. A wrong edit is any list of edits that is not one of the readings.
 """
 
 import argparse
@@ -62,23 +62,24 @@ def is_right(edits: list[Edit], reading: str, v: Verification) -> bool:
 
 def run(name: str, model: Callable[[], Model]) -> Counter[str]:
     counts: Counter[str] = Counter()
+
+    def counted_model() -> Model:
+        counts["model"] += 1
+        return model()
+
     for v, words, readings in requests(name):
-        loads: list[None] = []
-        reading = interpret(words, v, lambda loads=loads: loads.append(None) or model())
+        reading = interpret(words, v, cache(counted_model))
         right = any(is_right(reading.edits, option, v) for option in readings)
         clear, wrong = "" not in readings, bool(reading.edits) and not right
-        counts.update(
-            all=1, clear=int(clear), right=int(clear and right), wrong=int(wrong), model=len(loads[:1])
-        )
+        counts.update(all=1, clear=int(clear), right=int(clear and right), wrong=int(wrong))
         if not right:
-            print(
-                f"{'WRONG' if wrong else 'asked'}  {words!r}: {reading.question or reading.to_dict()['edits']}"
-            )
-    print(
-        f"clear requests right: {counts['right']} of {counts['clear']} ({counts['right'] / counts['clear']:.1%})"
-    )
-    print(f"wrong edits: {counts['wrong']} of {counts['all']} ({counts['wrong'] / counts['all']:.1%})")
-    print(f"needed the model: {counts['model']} of {counts['all']}")
+            print("WRONG" if wrong else "asked", repr(words), reading.question or reading.to_dict()["edits"])
+    for title, part, whole in [
+        ("clear requests right", "right", "clear"),
+        ("wrong edits", "wrong", "all"),
+        ("needed the model", "model", "all"),
+    ]:
+        print(f"{title}: {counts[part]} of {counts[whole]} ({counts[part] / counts[whole]:.1%})")
     return counts
 
 

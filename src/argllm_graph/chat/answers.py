@@ -33,14 +33,14 @@ def about(v: Verification, label: str) -> list[str]:
         if a.parent == argument.id and a.relation
     ]
     moved = words.listed(children) if children else "no argument supports or attacks it"
-    without = words.claim_strength(v.strength - influence.effect, v.settings)
+    now, without = (words.claim_strength(v.strength - less, v.settings) for less in (0, influence.effect))
     return [
         f"{argument.id} {words.VERBS[argument.relation or 'support']} {words.name(argument.parent)}: "
         f"{words.one_line(argument.text)}",
         *filter(None, [words.citation(argument)]),
         f"It {source}. Its base score is {argument.base_score:.2f} and {moved}, "
         f"so its strength is {argument.strength:.2f}.",
-        f"Without it, the claim's strength would be {without}, not {words.claim_strength(v.strength, v.settings)}.",
+        f"Without it, the claim's strength would be {without}, not {now}.",
     ]
 
 

@@ -118,7 +118,7 @@ class Host:
 def _reply(
     v: Verification | None = None, *, since: int | None = None, lines: list[str] | None = None
 ) -> Chat:
-    """A message in Markdown. Its metadata lets another front end, such as the terminal, draw the same thing."""
+    """A message in Markdown. Its metadata lets the terminal draw the same thing."""
     lines = [words.one_line(line) for line in lines or []]
     blocks = [escaped(line) for line in lines]
     if v is not None and since is not None:

@@ -9,7 +9,7 @@ from argllm_graph.models import Model
 from argllm_graph.objections import Reading, interpret
 from argllm_graph.objections.clauses import is_question, is_small_talk
 from argllm_graph.objections.mentions import Marker
-from argllm_graph.objections.phrases import any_of, has, plain, without_lead_in
+from argllm_graph.objections.phrases import any_of, has, plain, statement, without_lead_in
 from argllm_graph.objections.reading import Unclear
 from argllm_graph.objections.referee import Referee
 from argllm_graph.objections.suppositions import supposition
@@ -19,8 +19,10 @@ from argllm_graph.verification.fields import MAX_NOTE
 from argllm_graph.verifier import Verifier
 
 _NEW_CLAIM = re.compile(
-    r"(?is)(?:(?:ok|now|next|please|can you|could you),? )*(?:/?(?:verify|fact[- ]?check|check(?= (?:that|if|whether|this)|:))"
-    r"(?: (?:that|if|whether|this(?: claim)?(?=:)|the claim(?: that)?))?:?|(?:new|next|another) claim:?|claim:"
+    r"(?is)(?:(?:ok|now|next|please|can you|could you),? )*(?:/?(?:verify|fact[- ]?check|check(?= "
+    r"(?:that|if|whether|this)|:))"
+    r"(?: (?:that|if|whether|this(?: claim)?(?=:)|the claim(?: that)?))?:?|"
+    r"(?:new|next|another) claim:?|claim:"
     r"|is it true(?: that|:)?) +(?P<claim>.+)"
 )
 _HELP = r"^/?(?:help|\?|what can (?:you|i) (?:do|say|ask)|how does this work|who are you|what are you)\W*$"
@@ -29,17 +31,26 @@ _ACCEPT = (
 )
 _FLIP = any_of("""
     change (?:your|its) mind, what would it take, (?:convince|persuade) you, flip, overturn,
-    (?:what|how|which) ~ (?:change|reverse|alter|swing) ~ (?:verdict|result|outcome|answer|conclusion|it|that),
-    (?:what|how) ~ (?:make|get|be|become|turn) ~ (?:true|false|undecided), (?:have|need|has|needs) to (?:change|happen)
+    (?:what|how|which) ~ (?:change|reverse|alter|swing) ~ (?:verdict|result|outcome|answer|conclusion|it
+    |that), (?:what|how) ~ (?:make|get|be|become|turn) ~ (?:true|false|undecided),
+    (?:have|need|has|needs) to (?:change|happen)
 """)
 _WHY = any_of("""
-    ^why\\W*$, why (?:not|so|is (?:that|it|this)|do you|did you|would you|true|false|undecided|that), how come, how so,
-    ^explain\\W*$, explain (?:that|this|it|why|yourself), are you sure, how (?:sure|confident|certain), how do you know, verdict,
-    reasoning, (?:matter|count)\\w* (?:the )?most, most (?:important|influential), your (?:answer|conclusion|reasons?), ^really,
-    (?:which|what) ~ (?:arguments?|points?|evidence), what makes you, how did you, tell me (?:why|more), justify
+    ^why\\W*$, why (?:not|so|is (?:that|it|this)|do you|did you|would you|true|false|undecided|that),
+    how come, how so, ^explain\\W*$, explain (?:that|this|it|why|yourself), are you sure,
+    how (?:sure|confident|certain), how do you know, verdict, reasoning, (?:matter|count)\\w* (?:the )?most,
+    most (?:important|influential), your (?:answer|conclusion|reasons?), ^really,
+    (?:which|what) ~ (?:arguments?|points?|evidence), what makes you, how did you, tell me (?:why|more),
+    justify
 """)
-_SHOW = r"^/?(?:show|tree|status|(?:show|list|print)(?: me)? (?:it|(?:the |all )?(?:tree|arguments|verdict|graph))(?: again)?)\W*$"
-_HISTORY = r"^/?(?:(?:show|list)(?: me)? )?(?:the |my )?(?:history|edits|changes)\W*$|^what (?:has|have \w+|did \w+) changed?"
+_SHOW = (
+    r"^/?(?:show|tree|status|(?:show|list|print)(?: me)? (?:it|(?:the |all )?"
+    r"(?:tree|arguments|verdict|graph))(?: again)?)\W*$"
+)
+_HISTORY = (
+    r"^/?(?:(?:show|list)(?: me)? )?(?:the |my )?(?:history|edits|changes)\W*$|^what "
+    r"(?:has|have \w+|did \w+) changed?"
+)
 
 
 def say(*lines: str) -> Chat:
@@ -54,7 +65,7 @@ def understand(words: str, v: Verification | None, state: Chat, verifier: Verifi
     if not text or has(_HELP, text):
         return say(*answers.HELP)
     if (named := _NEW_CLAIM.fullmatch(words)) and not (v and named["claim"].strip(".?") in v):
-        return _claim(re.sub(r"\?$", ".", named["claim"]))
+        return _claim(statement(named["claim"]))
     if v is None:
         if (
             is_question(text)
@@ -71,16 +82,19 @@ def understand(words: str, v: Verification | None, state: Chat, verifier: Verifi
         return {"move": {"node": "answer", "show": True}}
     if has(_HISTORY, without_lead_in(text)):
         return say(*answers.history(v))
-    if (is_question(text) or has(r"^(?:suppos|imagin|assum)", text)) and (request := supposition(words)):
-        if not has(r"\b(?:(?:can|could) you|if (?:you (?:can|could)|possible))\b", text) or has(
-            "what|tell", text
-        ):
-            return _suppose(interpret(request, v, model), v, verifier)
+    if (request := supposition(words)) and _wonders(text):
+        return _suppose(interpret(request, v, model), v, verifier)
     if is_small_talk(text) and not has(r"^\w+\?$", text):
         return say(
             f'The verdict stands at {v.verdict}. Ask "why?", object to an argument, or state another claim.'
         )
     return _object(words, v, state.get("unfinished"), model)
+
+
+def _wonders(text: str) -> bool:
+    """Unlike "could you drop A1 if possible?"."""
+    courteous = has(r"\b(?:(?:can|could) you|if (?:you (?:can|could)|possible))\b", text)
+    return has(r"^(?:suppos|imagin|assum)|\bwhat\b|\btell\b", text) or (is_question(text) and not courteous)
 
 
 def _claim(claim: str) -> Chat:
@@ -128,5 +142,5 @@ def _answer(words: str, v: Verification, model: Callable[[], Model]) -> Chat:
     if has(_WHY, text) or has(r"\bthe claim\b", text) or (text.startswith("why") and targets.on_topic(text)):
         return say(*answers.why(v))
     return say(
-        "I answer only from the arguments of this verdict. To have something else checked, state it as a claim."
+        "I answer only from this verdict's arguments. To have something else checked, state it as a claim."
     )

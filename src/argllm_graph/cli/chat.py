@@ -34,9 +34,7 @@ def command(id: str | None, models: ModelChoice, author: str | None, db: str | N
         verifier.resources.download()
     elif not as_json:
         print_verification(v)
-    note(
-        f'{"Ask why, or object" if v else "State a claim"}. "help" gives examples, and "quit" or Ctrl-D leaves.'
-    )
+    note(f'{"Ask why, or object" if v else "State a claim"}. "help" gives examples, and Ctrl-D leaves.')
     host = Host(verifier, ledger, author)
     v = converse(host, v, None if as_json else console(), lambda line: line.lower().strip("/:.!") in _ENDINGS)
     if v is not None:

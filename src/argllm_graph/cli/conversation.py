@@ -1,4 +1,4 @@
-"""The loop that `argllm chat` and `argllm verify --review` share: read a line, run the chat graph, draw the reply."""
+"""The loop of `argllm chat` and `argllm verify --review`: read a line, run the chat graph, draw the reply."""
 
 import sys
 from collections.abc import Callable, Iterator

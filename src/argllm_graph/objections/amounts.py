@@ -25,14 +25,16 @@ _WORD = "|".join(_VALUES)
 
 NUMBER = r"(?<![\w.,/])[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:%|/\d+)?(?![\w/])"
 _AFTER = any_of("""
-    sure, confident, certain, likely, true, right, reliable, credible, instead, please, at (?:best|most|least), tops, or so,
-    each, both, now, then, thanks, too, max, for, to X, on X, off, from, higher, lower, points?, chance, as well,
-    (?:seems|sounds|feels|would be|is) (?:about |more |much )?(?:right|fair|fairer|better|reasonable|like it|enough|plenty)
+    sure, confident, certain, likely, true, right, reliable, credible, instead, please,
+    at (?:best|most|least), tops, or so, each, both, now, then, thanks, too, max, for, to X, on X, off, from,
+    higher, lower, points?, chance, as well,
+    (?:seems|sounds|feels|would be|is) (?:about |more |much )?(?:right|fair|fairer|better|reasonable|like it
+    |enough|plenty)
 """)
 _BEFORE = any_of("""
-    X, it, them, that, to, at, be, by, worth, deserves?, merits?, gets?, like, around, about, roughly, approximately, near,
-    nearer, say, maybe, only, of, with, is, a, an, score, try, use, give, assign, add, subtract, take, knock, shave, am, up,
-    down, than, just, perhaps, probably, put
+    X, it, them, that, to, at, be, by, worth, deserves?, merits?, gets?, like, around, about, roughly,
+    approximately, near, nearer, say, maybe, only, of, with, is, a, an, score, try, use, give, assign, add,
+    subtract, take, knock, shave, am, up, down, than, just, perhaps, probably, put
 """)
 
 

@@ -38,10 +38,12 @@ _IRREGULAR = {"taken": "take", "thrown": "throw", "struck": "strike", "stricken"
 _IRREGULAR |= {"brought": "bring", "left": "leave", "undone": "undo", "withdrawn": "withdraw", "made": "make"}
 _IRREGULAR |= {"got": "get", "gotten": "get", "forgotten": "forget", "kept": "keep", "rewritten": "rewrite"}
 _PASSIVES = [
-    r"(?P<subject>.+?) (?:\w+ly )?(?:should|must|can|could|ought to|needs? to|has to|have to|deserves to)(?P<no> not)?"
+    r"(?P<subject>.+?) (?:\w+ly )?(?:should|must|can|could|ought to|needs? to|has to|have to"
+    r"|deserves to)(?P<no> not)?"
     r"(?: \w+ly| just)? (?:be|get)(?: \w+ly)? (?P<verb>\w+)(?P<rest>.*)",
     r"(?P<subject>.+?) (?:needs?|could do with|could use|is worth) (?P<no>)(?P<verb>\w+ing)\b(?P<rest>.*)",
-    r"(?:i )?(?:want|like|need|see|have|get) (?P<no>)(?P<subject>X|it|them) (?:to be )?(?P<verb>\w+)(?P<rest>.*)",
+    r"(?:i )?(?:want|like|need|see|have|get) (?P<no>)(?P<subject>X|it|them) (?:to be )?(?P<verb>\w+)"
+    r"(?P<rest>.*)",
 ]
 
 
@@ -61,6 +63,7 @@ class Intent:
 def intent_of(clause: str, *, named: bool) -> Intent | None:
     """`named` says that the clause is surely about an argument, and does not only share words with one."""
     text = _imperative(clause)
+    text = re.sub(rf"\b(?:no (?:more|higher|less|lower) than|at (?:most|least)) (?={NUMBER})", "at ", text)
     order = next((row for row in _ORDERS if re.match(row[0], text)), None)
     if order and has(r"\b(?:neither|nothing|none)\b", text):
         return Intent("keep")
@@ -83,7 +86,7 @@ def intent_of(clause: str, *, named: bool) -> Intent | None:
         return refusal
     if not changes and _speaks_of_an_edit(text):
         return Intent("nod")
-    if (direction := about_the_score(text)) is not None:
+    if (direction := about_the_score(text, named=named or changes)) is not None:
         ordered = changes or has(r"\b(?:should|ought|must|needs?|want)\b|^(?:X )?(?:\w+ )?\w+er$", text)
         return Intent("score", ordered, direction, degree_of(text)) if direction else Intent("nod")
     if has(lexicon.KEEP, text) and not negated:

@@ -12,25 +12,38 @@ _MERIT = (
     f"(?:{words.SOUND}|{words.AGREEABLE}|{words.NICE}|{words.GOOD}|{SCORE}|heavily|seriously|highly|weighty)"
 )
 _FAULT = f"(?:{words.DOUBTFUL}|{words.POOR})"
-_COUNTS = r"\b(?:counts?|weighs?|weighted|matters?|worth|deserves?|trust|believe|value|rate|rely on)\b(?: \S+){0,4}?"
+_COUNTS = (
+    r"\b(?:counts?|weighs?|weighted|matters?|worth|deserves?|trust|believe|value|rate|rely on)\b"
+    r"(?: \S+){0,4}?"
+)
 _MORE = (
-    rf"\b(?:stronger|higher|better|heavier|bigger|greater)\b|\b(?:more|extra) {_MERIT}|\bless {_FAULT}"
-    rf"|{_COUNTS} more\b(?! like| or less)|\b(?:go|come|move|X) up(?:wards?)?\b(?! with| to date)|\ba (?:boost|bump)\b"
+    rf"\b(?:stronger|higher|better|heavier|greater)\b|\b(?:more|extra) {_MERIT}|\bless {_FAULT}"
+    rf"|{_COUNTS} more\b(?! like| or less)|\b(?:go|come|move|X) up(?:wards?)?\b"
+    rf"(?! with| to date)|\ba (?:boost|bump)\b"
 )
 _LESS = (
-    rf"\b(?:weaker|lower|worse|lighter|smaller)\b|\b(?:less|fewer) {_MERIT}|\bmore {_FAULT}"
+    rf"\b(?:weaker|lower|lighter)\b|\b(?:less|fewer) {_MERIT}|\bmore {_FAULT}"
     rf"|{_COUNTS} less\b|\b(?:go|come|move|X) down(?:wards?)?\b|\ba downgrade\b"
 )
 _OVER = any_of("""
-    over(?:rat|stat|valu|weight|estimat|play|sell|sold|scor|confiden|emphasi|hyp)\\w*, inflated, generous, too much of,
-    (?:too|overly) (?:high|highly|strong|strongly|heavy|heavily|big|kind|easy|confident|certain|sure|seriously|optimistic),
-    too much
+    over(?:rat|stat|valu|weight|estimat|play|sell|sold|scor|confiden|emphasi|hyp)\\w*, inflated, generous,
+    too much of,
+    (?:too|overly) (?:high|highly|strong|strongly|heavy|heavily|big|kind|easy|confident|certain|sure
+    |seriously|optimistic), too much
 """)
 _UNDER = any_of("""
-    under(?:rat|stat|valu|weight|estimat|play|sell|sold|scor|appreciat)\\w*, too (?:low|little|lightly|hard on|tough on),
-    harsh, harshly, stingy, short-?chang\\w+, unfair to, too (?:dismissive|s[ck]eptical|pessimistic)
+    under(?:rat|stat|valu|weight|estimat|play|sell|sold|scor|appreciat)\\w*,
+    too (?:low|little|lightly|hard on|tough on), harsh, harshly, stingy, short-?chang\\w+, unfair to,
+    too (?:dismissive|s[ck]eptical|pessimistic)
 """)
-_WANTED = r"\b(?:should|ought|must|needs?|make|rate|score|set|give|deserves?|want|mark|put|confidence|faith|trust)\b.*"
+_OF_REASONING = f"{SCORE}|{words.SOUND}|{words.AGREEABLE}|" + any_of("""
+    (?:over|under)\\w{4,}, weaker, stronger, counts?, matters?, weighs?, weighted, seriously, deserves?,
+    inflated, rate[ds]?, (?:should|needs? to|must) (?:go|come) (?:up|down), too much of, too hard on
+""")
+_WANTED = (
+    r"\b(?:should|ought|must|needs?|make|rate|score|set|give|deserves?|want|mark|put|confidence|faith"
+    r"|trust)\b.*"
+)
 
 # Each row: a pattern, its direction, and its direction under "not". The first that matches decides.
 _OF_SCORES: list[tuple[str, int, int]] = [
@@ -38,6 +51,7 @@ _OF_SCORES: list[tuple[str, int, int]] = [
     (rf"(?:{_LESS}|\bless\b).* than (?:it|they) (?:should|deserve|ought|merit|warrant)", UP, NEITHER),
     (r"\b(?:scored|rated|weighted|ranked) too weak", UP, NEITHER),
     (r"\btoo weak\b(?! to| an?\b| for)", NEITHER, NEITHER),
+    (r"\bcould be (?:stronger|better)", NEITHER, NEITHER),
     (_OVER, DOWN, NEITHER),
     (_UNDER, UP, NEITHER),
     (rf"\b(?:high|highly|seriously|heavily) enough\b|\benough {SCORE}|{SCORE} it deserves", NEITHER, UP),
@@ -53,8 +67,10 @@ _OF_SCORES: list[tuple[str, int, int]] = [
 ]
 
 
-def about_the_score(text: str) -> int | None:
-    """For "should count for more" or "is too high". `None` if the clause says nothing of the kind."""
+def about_the_score(text: str, *, named: bool = True) -> int | None:
+    """For "should count for more" or "is too high". Unless an argument is `named`, a cost may be too high."""
+    if not named and not has(_OF_REASONING, text):
+        return None
     for pattern, usually, negated in _OF_SCORES:
         if match := re.search(pattern, text):
             excess = (
@@ -67,7 +83,7 @@ def about_the_score(text: str) -> int | None:
 
 
 def about_the_argument(text: str, *, named: bool) -> int | None:
-    """For "is flimsy" or "does not convince me". Unless the argument is `named`, "bad" may be about its subject."""
+    """For "is flimsy" or "does not convince me". Unless it is `named`, "bad" may be about its subject."""
     faults = f"{words.FALSE}|{words.DOUBTFUL}" + (f"|{words.POOR}" if named else "")
     merits = words.SOUND + (f"|{words.GOOD}" if named else "")
     nods = words.AGREEABLE + (f"|{words.NICE}" if named else "")

@@ -10,14 +10,15 @@ from argllm_graph.verification import CLAIM, Relation, Verification
 
 ID = r"(?<![\w.])[sa]\d+(?:\.[sa]\d+)*(?!\w)"
 ATTACKS = any_of("""
-    attack(?:s|ers?|ing)?, object(?:ions?)?, counter(?:argument|point|example|evidence)?s?, rebuttals?, criticisms?, cons?,
-    against, opposing, negative, downsides?, drawbacks?, anti, contrary
+    attack(?:s|ers?|ing)?, object(?:ions?)?, counter(?:argument|point|example|evidence)?s?, rebuttals?,
+    criticisms?, cons?, against, opposing, negative, downsides?, drawbacks?, anti, contrary
 """)
 SUPPORTS = any_of("support(?:s|ers?|ing|ive)?, pros?, in favou?r, positive, upsides?, favou?rable")
 NOUN = any_of("""
-    arguments?, points?, ones?, thing, bit, part, reasons?, reasoning, concerns?, issue, line, statement, idea, item, bullet,
-    stuff, remark, comment, evidence, case, worry, angle, claim, assertion, node, attack(?:er)?s?, objections?, rebuttals?,
-    counter(?:argument|point|example)?s?, criticisms?, support(?:er)?s?, cons?, pros?
+    arguments?, points?, ones?, thing, bit, part, reasons?, reasoning, concerns?, issue, line, statement,
+    idea, item, bullet, stuff, remark, comment, evidence, case, worry, angle, claim, assertion, node,
+    attack(?:er)?s?, objections?, rebuttals?, counter(?:argument|point|example)?s?, criticisms?,
+    support(?:er)?s?, cons?, pros?
 """)
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _POSITIONS = {word: n for n, word in enumerate(_ORDINALS, start=1)} | {"last": -1, "final": -1, "bottom": -1}
@@ -38,27 +39,31 @@ _VERB = (
 )
 _PLACE = rf"(?:{'|'.join(_POSITIONS)}|\d+(?:st|nd|rd|th))"
 _ENDS = any_of("""
-    is, are, was, were, seems?, looks?, sounds?, feels?, should, needs?, deserves?, does, do, did, has, have, can, could,
-    must, ought, gets, carries, matters, counts, and, but, so, because, since, as, please, a (?:bit|lot|little|touch),
-    much, more, less, up, down, out, off, back, weaker, stronger, higher, lower, too, entirely, completely, altogether,
-    really, just, slightly, strikes, makes, holds, would, will, were, with, REF\\d+, (?:to|at|by|from|a) (?:\\S*\\d\\S*|about|zero)
+    is, are, was, were, seems?, looks?, sounds?, feels?, should, needs?, deserves?, does, do, did, has, have,
+    can, could, must, ought, gets, carries, matters, counts, and, but, so, because, since, as, please,
+    a (?:bit|lot|little|touch), much, more, less, up, down, out, off, back, weaker, stronger, higher, lower,
+    too, entirely, completely, altogether, really, just, slightly, strikes, makes, holds, would, will, were,
+    with, REF\\d+, (?:to|at|by|from|a) (?:\\S*\\d\\S*|about|zero)
 """)
 _PARTICLES = ("up", "down", "out", "off", "back", "more", "less", "higher", "lower")
 _ABOUT = any_of("""
-    about, regarding, concerning, on(?! REF| the claim), re, (?:that |which )?(?:says|mentions|claims|talks about|cites),
-    saying, mentioning, claiming, citing, involving, based on, to do with, that(?! is| was| you| i ), with the, from the
+    about, regarding, concerning, on(?! REF| the claim), re,
+    (?:that |which )?(?:says|mentions|claims|talks about|cites), saying, mentioning, claiming, citing,
+    involving, based on, to do with, that(?! is| was| you| i ), with the, from the
 """)
 _PHRASE = re.compile(
     rf"(?:(?P<determiner>{_DETERMINER}) (?P<modifiers>(?:{_MODIFIER}){{0,4}})"
     rf"|(?<![\w'-])(?P<bare>(?:(?!{_VERB}){_MODIFIER}){{1,2}}|(?={ATTACKS}|{SUPPORTS})))"
     rf"(?P<noun>{NOUN})(?!(?<=s) (?:the |REF|it\b))"
-    rf"(?P<side> (?:against|for|in favou?r)(?= *$| *[,.;:!?]| {_ENDS}(?<!\d)| to \d))?"
+    rf"(?P<side> (?:against|for|in favou?r)(?: (?:of )?it)?(?= about| *$| *[,.;:!?]| {_ENDS}(?<!\d)| to \d))?"
     r"(?P<new> (?:that )?(?:i|we|you) (?:just )?added)?"
 )
 _NOT_A_NAME = re.compile(
     r"\b(?:an?|another|no|some|more|any|misses|missing|beside|as|good|fair|is|are|was|be|seems?)"
     r"(?: (?:not|\w+ly|just|very|by far))* $"
 )
+
+_INVERTED = r"(?:^|\b(?:why|how \w+|what|and|so) )(?:is|are|was) (?:not )?$"
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,10 @@ class Marker:
         self._id = "|".join([ID, *(rf"(?<![\w.]){re.escape(label)}(?!\.?\w)" for label in own)])
 
     def mark(self, text: str) -> str:
+        said = (
+            r"\b(?:what|the (?:part|bit) where) (?:you|it) (?:said|says?|wrote|mentions?|talks?)(?: about)? "
+        )
+        text = re.sub(said, "the point about ", text)
         quoted = rf'(?:the )?(?:{NOUN} (?:{_ABOUT} )?)?"([^"]+)"(?: {NOUN})?'
         text = re.sub(quoted, lambda m: m[1] if re.fullmatch(self._id, m[1]) else self._ref(topic=m[1]), text)
         named = (
@@ -145,7 +154,8 @@ class Marker:
             praise = has(
                 f"^(?:{lexicon.NICE}|{lexicon.POOR}|{lexicon.SOUND}|{lexicon.DOUBTFUL}|nice|valid)", modifiers
             )
-            if _NOT_A_NAME.search(done) or not (match["determiner"] or (opens and not praise)):
+            predicate = _NOT_A_NAME.search(done) and not has(_INVERTED, done)
+            if predicate or not (match["determiner"] or (opens and not praise)):
                 done += match[0]
                 continue
             topic, text = self._topic(text)
@@ -156,7 +166,7 @@ class Marker:
         return done + text
 
     def _topic(self, rest: str) -> tuple[str, str]:
-        """Split "about the cost is weak" after "cost". Words that an argument itself has stay in the topic."""
+        """Split "about the cost is weak" after "cost". Words that an argument has stay in the topic."""
         about = re.match(rf" {_ABOUT} ((?:[^,.;:!?—\n]|(?<=\d)[.,](?=\d))+)", rest)
         if not about or re.match(rf"{NUMBER}(?:$| and| but)", in_digits(about[1])):
             return "", rest
@@ -191,7 +201,11 @@ def _described(match: re.Match[str], modifiers: str, topic: str) -> Mention:
     words = modifiers.split()
     place = next((word for word in words if re.fullmatch(_PLACE, word)), None)
     rank = next((_RANKS[word] for word in [*words, determiner] if word in _RANKS), None)
-    side = "support" if match["side"] == " for" else side_in(f"{modifiers}{noun}{match['side'] or ''}")
+    side = (
+        "support"
+        if match["side"] in (" for", " for it")
+        else side_in(f"{modifiers}{noun}{match['side'] or ''}")
+    )
     rest = re.sub(
         f"{ATTACKS}|{SUPPORTS}|{_EMPTY}", "", " ".join(w for w in words if w != place and w not in _RANKS)
     )

@@ -34,7 +34,7 @@ def any_of(phrases: str) -> str:
     >>> bool(re.fullmatch(any_of("drop, take ~ out"), "take the survey out"))
     True
     """
-    phrases = re.sub(r"\s+\|", "|", phrases)
+    phrases = re.sub(r"\n\s+\|", "|", phrases)
     options = sorted(
         (" ".join(phrase.split()) for phrase in re.split(r",(?!\d*})", phrases)), key=len, reverse=True
     )
@@ -58,39 +58,45 @@ def plain(words: str) -> str:
     text = tidy(words).lower()
     for spelling, usual in _SPELLINGS:
         text = re.sub(spelling, usual, text)
-    return text
+    return text.strip()
 
 
 POLITE = any_of("""
     (?:can|could|would|will) (?:you|we)(?: mind| be able to| be so kind as to)?, do you mind, why not,
-    why do not (?:you|we), how about(?: we| you)?, (?:is it|would it be) possible to, any chance (?:you|we) (?:can|could),
-    any chance of, do you think (?:you|we) (?:can|could), i (?:was wondering|wonder) if (?:you|we) could, please, kindly,
-    (?:can|could) i (?:get|have|ask you to), (?:can|could|may) i(?= add), what about(?= the fact)
+    why do not (?:you|we), how about(?: we| you)?, (?:is it|would it be) possible to,
+    any chance (?:you|we) (?:can|could), any chance of, do you think (?:you|we) (?:can|could),
+    i (?:was wondering|wonder) if (?:you|we) could, please, kindly, (?:can|could) i (?:get|have|ask you to),
+    (?:can|could|may) i(?= add), what about(?= the fact)
 """)
 _FILLERS = any_of("""
-    ok, okay, well, so, now, just, maybe, perhaps, probably, possibly, also, then, and, but, honestly, frankly, actually,
-    really, simply, definitely, hey, hi, oh, oops, hm+, um+, yeah, yes, nah, personally, instead, finally, next, imo, imho,
-    to be honest, in my (?:opinion|view), go ahead(?: and)?, go and, feel free to, try(?: to)?, consider(?= \\w+ing\\b),
-    (?:it is )?time to, let us, let me, be sure to, make sure (?:to|you), remember to, (?:do not forget|you forgot) to,
-    i (?:think|reckon|feel(?: like)?|believe|guess|suppose|suspect|say|vote|propose|suggest|recommend)(?: that(?= X))?,
-    (?:you|we|i) (?:\\w+ly )?(?:should|can|could|need to|ought to|must|have to|had better|would better|m\\w+ as well),
-    you (?:might|may) want to, (?:i|we) (?:would )?(?:like|love|prefer|want|need)(?: you| us)? to, i will,
-    i am going to, i would(?! not| never)(?: rather(?: you| we)?| suggest| recommend| say)?, we(?= \\w+ X),
-    you(?= \\w+ X), (?:it would be |it is )?(?:better|best|good|great|wise|fair|safe) to, do me a favou?r, need to
+    ok, okay, well, so, now, just, maybe, perhaps, probably, possibly, also, then, and, but, honestly,
+    frankly, actually, really, simply, definitely, hey, hi, oh, oops, hm+, um+, yeah, yes, nah, personally,
+    instead, finally, next, imo, imho, to be honest, in my (?:opinion|view), go ahead(?: and)?, go and,
+    feel free to, try(?: to)?, consider(?= \\w+ing\\b), (?:it is )?time to, let us, let me, be sure to,
+    make sure (?:to|you), remember to, (?:do not forget|you forgot) to,
+    i (?:think|reckon|feel(?: like)?|believe|guess|suppose|suspect|say|vote|propose|suggest
+    |recommend)(?: that(?= X))?,
+    (?:you|we|i) (?:\\w+ly )?(?:should|can|could|need to|ought to|must|have to|had better|would better
+    |m\\w+ as well), you (?:might|may) want to,
+    (?:i|we) (?:would )?(?:like|love|prefer|want|need)(?: you| us)? to, i will, i am going to,
+    i would(?! not| never)(?: rather(?: you| we)?| suggest| recommend| say)?, we(?= \\w+ X), you(?= \\w+ X),
+    (?:it would be |it is )?(?:better|best|good|great|wise|fair|safe) to, do me a favou?r, need to
 """)
 _LEAD_IN = re.compile(rf"(?:(?:{POLITE}|{_FILLERS})[ ,!]*)*")
 
 NEGATION = any_of("""
-    not, never, no, hardly, barely, scarcely, nothing, none, nobody, neither, nor, without, far from, anything but,
-    fails? to, failed to, lacks?, lacking, refuse, stop, avoid, i doubt, (?:hard|struggle|difficult) to, zero
+    not, never, no, hardly, barely, scarcely, nothing, none, nobody, neither, nor, without, far from,
+    anything but, fails? to, failed to, lacks?, lacking, refuse, stop, avoid, i doubt,
+    (?:hard|struggle|difficult) to, zero
 """)
 FUNCTION_WORDS = any_of("""
-    X, REF\\d+, a, an, the, this, that, these, those, it, its, they, them, their, i, me, my, you, your, we, us, our, he, she,
-    his, her, is, are, was, were, be, been, being, am, do, does, did, has, have, had, can, could, will, would, should, must,
-    may, might, ought, needs?, seems?, looks?, sounds?, feels?, deserves?, lacks?, gets?, makes?, gives?, not, no, and, or,
-    but, so, if, as, than, then, to, of, in, on, at, by, for, with, from, about, against, up, down, out, off, more, less,
-    much, very, too, just, really, actually, quite, rather, all, any, some, what, which, who, why, how, when, where, there,
-    here, please, because, since, while, also, bit(?= \\w), think, says?, said, like, way, even, still, now, into
+    X, REF\\d+, a, an, the, this, that, these, those, it, its, they, them, their, i, me, my, you, your, we,
+    us, our, he, she, his, her, is, are, was, were, be, been, being, am, do, does, did, has, have, had, can,
+    could, will, would, should, must, may, might, ought, needs?, seems?, looks?, sounds?, feels?, deserves?,
+    lacks?, gets?, makes?, gives?, not, no, and, or, but, so, if, as, than, then, to, of, in, on, at, by, for,
+    with, from, about, against, up, down, out, off, more, less, much, very, too, just, really, actually,
+    quite, rather, all, any, some, what, which, who, why, how, when, where, there, here, please, because,
+    since, while, also, bit(?= \\w), think, says?, said, like, way, even, still, now, into
 """)
 
 
@@ -104,3 +110,21 @@ def without_lead_in(text: str) -> str:
 
 def content_words(text: str) -> list[str]:
     return re.findall(r"\w{2,}(?:[.,]\d+)*", re.sub(FUNCTION_WORDS, " ", text))
+
+
+def masked(text: str) -> str:
+    """The text with whatever it quotes blanked out, so that positions in both agree."""
+    return re.sub(r'"[^"]*"', lambda quote: '"' + "x" * (len(quote[0]) - 2) + '"', text)
+
+
+def statement(text: str) -> str:
+    """Part of a sentence as a sentence of its own.
+
+    >>> statement('"bats can see"'), statement("iPhones break?")
+    ('Bats can see.', 'iPhones break.')
+    """
+    text = text.strip().rstrip("?;, ")
+    if quoted := re.fullmatch(r'"([^"]+)"\.?', text):
+        text = quoted[1].strip()
+    first = text[:1].upper() if text.partition(" ")[0].islower() else text[:1]
+    return first + text[1:] + ("." if text[-1:].isalnum() else "")

@@ -20,14 +20,10 @@ class Referee:
     def __init__(self, model: Callable[[], Model]) -> None:
         self._model = model
 
-    def opinion(self, clause: str) -> Intent | None:
-        """What a comment on X implies."""
-        ((weaker, stronger, delete, _),) = self._shares([OPINION.fill(comment=clause)], OPINION_LABELS)
-        if delete >= SURE:
-            return Intent("remove")
-        if max(weaker + delete, stronger) >= SURE:
-            return Intent("score", direction=UP if stronger >= SURE else DOWN)
-        return None
+    def opinions(self, comments: Sequence[str]) -> list[Intent | None]:
+        """What each comment on X implies."""
+        prompts = [OPINION.fill(comment=comment) for comment in comments]
+        return [_implied(*shares[:3]) for shares in self._shares(prompts, OPINION_LABELS)]
 
     def about(self, topic: str, candidates: Sequence[Argument]) -> Argument | None:
         """The one argument that is about `topic`."""
@@ -43,9 +39,19 @@ class Referee:
         return "support" if pro >= SURE else "attack" if con >= SURE else None
 
     def _shares(self, prompts: Sequence[Prompt], labels: tuple[str, ...]) -> list[tuple[float, ...]]:
+        if not prompts:
+            return []
         try:
             return [reply.probabilities for reply in self._model().ask([Choose(p, labels) for p in prompts])]
         except ModelUnavailableError:
             raise
         except ModelError:  # It answered with none of the labels, so the person is asked.
             return [(0.0,) * len(labels)] * len(prompts)
+
+
+def _implied(weaker: float, stronger: float, delete: float) -> Intent | None:
+    if delete >= SURE:
+        return Intent("remove")
+    if max(weaker + delete, stronger) >= SURE:
+        return Intent("score", direction=UP if stronger >= SURE else DOWN)
+    return None

@@ -6,7 +6,8 @@ from argllm_graph.objections.intents import base_form
 from argllm_graph.objections.phrases import tidy
 
 _CONDITIONS = [
-    r"(?:.*\b(?:wh?at|how|would|will|does|is|and)\b.*?)?\b(?:if|(?<!i )suppose|supposing|imagine|assuming|^assume)"
+    r"(?:.*\b(?:wh?at|how|would|will|does|is|and)\b.*?)?\b(?:if|"
+    r"(?<!i )suppose|supposing|imagine|assuming|^assume)"
     r"(?: that)? (?P<then>.+?)(?:(?:[,.;?] ?(?:then |so )?| )(?:what|how|would|will|does)\b(?! be ).*)?",
     r"(?:.*\b(?:what|how|would)\b.*|and |)\b(?P<then>without .+?)(?:,? (?:what|how|would)\b.*)?",
     r"(?:what )?would (?P<then>\w+ing .+?) (?:flip|change|make|matter|help|do|be enough)\b.*",

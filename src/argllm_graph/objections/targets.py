@@ -72,6 +72,12 @@ class Targets:
         best, second, *_ = [*sorted(scores.values(), reverse=True), 0.0, 0.0]
         return max(pool, key=lambda a: scores[a.id]) if best - second >= _CLEAR_LEAD else None
 
+    def perhaps_about(self, topic: str) -> list[Mention]:
+        """For an opinion of something that may be no argument at all."""
+        pool = self.v.arguments[1:]
+        found = None if not pool or self.in_claim(topic) else self._referee.about(topic, pool)
+        return [Mention(label=found.id)] if found else []
+
     def on_topic(self, text: str) -> bool:
         return any(stems(text) & known for known in self._stems.values())
 
