@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 from argllm_graph.cli.fail_on import exit_if_failed, fail_on_option
@@ -49,6 +51,7 @@ def command(
         from argllm_graph.cli.review import review_in_terminal
 
         v = review_in_terminal(v, verifier, ledger, author)
-    if as_json or not review:
+    # A review in a terminal has just shown the result. Into a pipe, it wrote to standard error.
+    if as_json or not (review and sys.stdout.isatty()):
         print_verification(v, as_json=as_json)
     exit_if_failed(v.verdict, fail_on)
