@@ -78,6 +78,11 @@ def test_only_sentences_that_lead_with_a_pronoun_are_rewritten():
     assert sum("who or what" in question for question in model.questions) == 2
 
 
+def test_a_name_stays_in_view_through_a_run_of_pronouns():
+    text = "Rome is old. " + "It has a great many churches, fountains, squares, parks, hills or ruins. " * 10
+    assert all(c.claim.startswith("Rome") for c in check(text, reader(), evidence=SOURCE).claims)
+
+
 @pytest.mark.parametrize("name", ["Milan", "ancient Rome", "Rome is old", "", "It"])
 def test_a_name_that_adds_anything_is_rejected(name):
     claim = check("Rome is old. It is in Italy.", reader(name), evidence=SOURCE).claims[1]

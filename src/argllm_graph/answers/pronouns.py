@@ -35,7 +35,9 @@ def standing_alone(pieces: Sequence[Piece], question: str | None, model: Model) 
                 prompt = REFERENT.fill(earlier=before, pronoun=pronoun["pronoun"], statement=marked)
                 requests[index] = Write(prompt, NAME_TOKENS)
         earlier.append(piece.text)
-        while len(earlier) > 1 and sum(map(len, earlier)) > EARLIER_CHARACTERS:
+        # Through a run of "They ... They ...", the sentence that named them must stay in view.
+        room = EARLIER_CHARACTERS * (4 if pronoun else 1)
+        while len(earlier) > 1 and sum(map(len, earlier)) > room:
             del earlier[0]
     try:
         replies = model.ask(list(requests.values())) if requests else []
