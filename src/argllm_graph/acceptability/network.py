@@ -74,8 +74,9 @@ class AttackConv(MessagePassing):
 
     def forward(self, state: Tensor, context: Tensor, batch: Batch) -> Tensor:
         gathered = self.propagate(batch.neighbours, x=self.send(state).relu_(), transposed=batch.transposed)
-        messages = (gathered * batch.scale + 1).log().view(len(state), -1)
-        hidden = self.read_messages(messages) + self.read_state(state) + context
+        # In place: on a large framework, fresh memory costs as much as the arithmetic.
+        messages = gathered.mul_(batch.scale).add_(1).log_().view(len(state), -1)
+        hidden = self.read_messages(messages).add_(self.read_state(state)).add_(context)
         updated: Tensor = self.norm(state + self.write(hidden.relu_()))
         return updated
 
