@@ -51,7 +51,7 @@ def test_contest_asks_about_unclear_words_and_changes_nothing(argllm, ledger):
 
 
 def test_contest_lets_the_chosen_model_read_an_idiom(argllm, ledger, server):
-    server.override = lambda request: completion("Weaker")
+    server.override = lambda request: completion("Negative")
     argllm("contest", V.id, "A1 is a load of old cobblers")
     assert ledger.get(V.id)["A1"].base_score < 0.9
 

@@ -117,15 +117,25 @@ def test_the_ids_of_a_hand_written_tree_work_too():
 
 @pytest.mark.parametrize(("share", "edits"), [(0.95, [SetScore(target="A1", score=0.55)]), (0.5, [])])
 def test_the_model_reads_an_idiom_only_when_it_is_sure(share, edits):
-    model = answering(lambda question: {"Weaker": share, "Nothing": 1 - share})
+    model = answering(lambda question: {"Negative": share, "Factual": 1 - share})
     assert interpret("A1 is a load of old cobblers", V, model).edits == edits
 
 
 def test_the_model_finds_an_argument_by_its_topic_unless_several_fit():
-    picks = answering(lambda q: {"Yes": 0.9, "No": 0.1} if "eyes" in q else {"Yes": 0.05, "No": 0.95})
+    picks = answering(
+        lambda q: {"Yes": 0.9, "No": 0.1} if "eyes" in q and "vision" in q else {"Yes": 0.05, "No": 0.95}
+    )
     assert interpret("drop the vision point", V, picks).edits == [Remove(target="A1")]
     agrees = answering(lambda question: {"Yes": 0.9, "No": 0.1})
     assert "Which argument" in interpret("drop the vision point", V, agrees).question
+
+
+@pytest.mark.parametrize(("yes", "sides"), [(0.9, ["support"]), (0.55, []), (0.1, ["attack"])])
+def test_the_model_gives_a_new_argument_its_side_unless_it_is_torn(yes, sides):
+    model = answering(lambda question: {"Yes": yes, "No": 1 - yes})
+    assert [
+        edit.relation for edit in interpret("You forgot that bats hunt at night", V, model).edits
+    ] == sides
 
 
 def test_a_model_that_cannot_be_reached_is_an_error_and_not_a_question():

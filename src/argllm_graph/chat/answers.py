@@ -55,7 +55,8 @@ _ORIGINS = {
 
 def flips(v: Verification) -> list[str]:
     explanation = v.explain()
-    return [explanation.summary, *map(str, explanation.flips or ["I found no change that would flip it."])]
+    found = [str(flip) for flip in explanation.flips]
+    return [explanation.summary, *(found or ["I found no change that would flip it."])]
 
 
 def history(v: Verification) -> list[str]:

@@ -81,7 +81,7 @@ class Host:
                 after = change(before)
         except ArgLLMError as error:
             return _reply(lines=[f"Nothing was changed. {error}"])
-        return {"verification": after.to_dict()} | _reply(after, since=before.revision)
+        return Chat(verification=after.to_dict()) | _reply(after, since=before.revision)
 
     def answer(self, state: Chat) -> Chat:
         if state["move"].get("show"):

@@ -105,7 +105,7 @@ def _suppose(reading: Reading, v: Verification, verifier: Verifier) -> Chat:
     if not reading.edits:
         return say(f'{reading.question} To try a change out, ask "what if {v.arguments[-1].id} were false?"')
     lines = answers.what_if(v, reading.edits, verifier.contest(v, reading.edits))
-    return say(*lines) | {"offered": [edit.to_dict() for edit in reading.edits]}
+    return say(*lines) | Chat(offered=[edit.to_dict() for edit in reading.edits])
 
 
 def _object(words: str, v: Verification, unfinished: str | None, model: Callable[[], Model]) -> Chat:

@@ -16,7 +16,7 @@ KIND = any_of("""
 _ADDS = any_of("""
     add, include, insert, append, record, introduce, (?:put|throw|factor) in, create,
     (?:raise|make|offer|submit|log|put|write|want|need)(?= an?\\b| another| one more),
-    (?:here is|there is|i have)(?= .*(?:KIND|missed|forgot|thing))
+    (?:here is|there is|i have|think of)(?= .*(?:KIND|missed|forgot|thing))
 """).replace("KIND", KIND)
 _NAMES = any_of("""
     (?:as )?(?:(?:an?|another|one|my|some|more|new|further|extra
@@ -120,7 +120,7 @@ def introduced(opening: str, text: str) -> Addition | None:
         return added and replace(added, outright=False)
     if not _OPENING.match(frame) or _NO_OPENING.search(frame) or len(frame.split()) > _LONGEST_OPENING:
         return None
-    lead = r"(?i)^(?:i(?:'d| would)? (?:say|add|argue|think)(?: that)?|the fact that|is that) "
+    lead = r"(?i)^(?:i(?:'d| would)? (?:say|add|argue|think)(?: that)?|the fact that|is that)  "
     return _framed(frame, re.sub(lead, "", text))
 
 
@@ -152,7 +152,9 @@ def _framed(frame: str, text: str) -> Addition | None:
     frame = re.sub(rf"(?:[ ,]+{_CONNECTIVE})+[ ,]*$", "", frame)
     link = _PARENT.search(re.sub(rf"{_REMINDS}| as an? .*?{KIND}", "", frame))
     is_claim = not link or has(
-        r"^(?:the claim\b|(?:it|this|that|the (?:list|tree|\w+ side))\b(?! \w+ ))", link[1]
+        r"^(?:the claim\b|(?:it|this|that|the (?:list|tree|attacks|objections|supports|\w+ side))\b"
+        r"(?! \w+ ))",
+        link[1],
     )
     parent = "" if is_claim or not link else link[1]
     relation = _side(frame.replace(parent, "it") if parent else frame)

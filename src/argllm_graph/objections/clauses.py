@@ -99,7 +99,8 @@ def _parts(sentence: str) -> list[tuple[str, str]]:
     )
     sentence = re.sub(r"(REF\d+\W+(?:to )?[\d.]+%?) (?=REF)", r"\1, ", sentence)
     pieces = ["", *_JOINT.split(sentence)]
-    parts, joint = [], ""
+    parts: list[tuple[str, str]] = []
+    joint = ""
     for before, piece in zip(pieces[::2], pieces[1::2], strict=True):
         joint = before.strip() or joint or ("," if parts else "")
         if piece.strip():

@@ -80,7 +80,9 @@ def intent_of(clause: str, *, named: bool) -> Intent | None:
         return side
     if has(lexicon.REGRET, text):
         return Intent("undo")
-    if has(lexicon.IRRELEVANT, text) and not has(NEGATION, re.sub(lexicon.IRRELEVANT, "", text)):
+    if has(lexicon.IRRELEVANT, text):
+        if has(NEGATION, re.sub(lexicon.IRRELEVANT, "", text)):
+            return Intent("nod")
         return Intent("remove", ordered=has(r"\b(?:go|out|gone|should|include|count|use)\b", text))
     if negated and (refusal := _refusal(text)):
         return refusal
@@ -93,6 +95,10 @@ def intent_of(clause: str, *, named: bool) -> Intent | None:
         return Intent(
             "keep", spares="remove" if re.fullmatch(r"(?:keep|retain) \w+|leave \w+ in", text) else None
         )
+    if has(lexicon.NONCOMMITTAL, text) and not has(
+        f"{lexicon.FALSE}|{lexicon.DOUBTFUL}|{lexicon.SOUND}", text
+    ):
+        return Intent("nod")
     if (direction := about_the_argument(text, named=named)) is not None:
         utterly = has(f"{lexicon.FALSE}|{lexicon.VERY}|not true|at all", text) and not has(
             lexicon.SLIGHTLY, text
@@ -183,7 +189,9 @@ def _imperative(clause: str) -> str:
             if _is_verb(verb := base_form(match["verb"], rest.split()), rest.split()):
                 return f"{'do not ' if match['no'] else ''}{verb} {rest}"
     first, *others = text.split() or [""]
-    if text != clause and first.endswith("ing") and not has(r"\b(?:would|will|is|could)\b", text):
+    requested = first.endswith("ing") or clause.startswith("please")
+    inflected = requested and not has(r"\b(?:would|will|is|could)\b", text)
+    if text != clause and inflected:
         first = base_form(first, others)
     elif others[:1] == ["X"] and not _is_verb(first, others) and not first.endswith(("ed", "ing", "s")):
         alike = [verb for verb in _COMMON if verb[0] == first[:1] and abs(len(verb) - len(first)) < 2]

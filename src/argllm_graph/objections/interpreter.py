@@ -112,14 +112,18 @@ class _Reader:
         if piece.outright:
             return not piece.parent and any(clause in naming for clause in judged)
         ordered = any(intent and intent.ordered for clause, intent in readings if clause in judged)
-        return bool(naming) or ordered or any(re.match(DEFINITE, clause.text) for clause in judged)
+        personal = piece.text.startswith(("I ", "I'", "My "))
+        return (
+            bool(naming) or ordered or personal or any(re.match(DEFINITE, clause.text) for clause in judged)
+        )
 
-    def _add(self, addition: Addition) -> None:
+    def _add(self, addition: Addition, *, contrary: bool = False) -> None:
         parent = self._one(addition.parent) or CLAIM
         if parent not in self.v:
             raise Unclear(f"{parent} would be gone by then. What should change?")
         relation = addition.relation or self.referee.side(addition.text, self.v[parent].text)
-        if relation is None:
+        # "But ..." is said against the verdict, so it supports the claim only where that was found false.
+        if relation is None or (contrary and relation == "support" and self.v.verdict != "false"):
             raise Unclear(f'Is "{one_line(addition.text, 80)}" for or against {name(parent)}?')
         self._make(Add(parent=parent, relation=relation, text=addition.text, score=addition.score))
 
@@ -154,7 +158,7 @@ class _Reader:
         rest = words[retort.end() :] if retort else words
         states = not has(_PERSONAL, without_lead_in(plain(rest))) and len(content_words(plain(rest))) > 1
         if retort and states and meant and (retort["plainly"] or self.targets.on_topic(text)):
-            self._add(Addition(statement(rest)))
+            self._add(Addition(statement(rest)), contrary=bool(retort["plainly"]))
             return Reading(self.edits)
         return Reading(question=self._what_now(), unrelated=states or not words.isascii())
 

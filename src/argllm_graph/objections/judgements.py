@@ -13,7 +13,8 @@ _MERIT = (
 )
 _FAULT = f"(?:{words.DOUBTFUL}|{words.POOR})"
 _COUNTS = (
-    r"\b(?:counts?|weighs?|weighted|matters?|worth|deserves?|trust|believe|value|rate|rely on)\b"
+    r"\b(?:counts?|weighs?|weight|weighted|score|rank|matters?|worth|deserves?|trust|believe|value"
+    r"|rate|rely on)\b"
     r"(?: \S+){0,4}?"
 )
 _MORE = (
@@ -55,6 +56,8 @@ _OF_SCORES: list[tuple[str, int, int]] = [
     (_OVER, DOWN, NEITHER),
     (_UNDER, UP, NEITHER),
     (rf"\b(?:high|highly|seriously|heavily) enough\b|\benough {SCORE}|{SCORE} it deserves", NEITHER, UP),
+    (r"\bway down$", DOWN, NEITHER),
+    (r"\bway up$", UP, NEITHER),
     (_LESS, DOWN, NEITHER),
     (_MORE, UP, NEITHER),
     (rf"{_WANTED}\b(?:low|bottom)\b", DOWN, UP),

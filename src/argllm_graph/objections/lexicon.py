@@ -46,7 +46,7 @@ UNDO = any_of(f"""
     undo, revert, rollback, roll ~ back, (?:i )?take ~ back(?! down| up),
     go back(?! to (?:this|that|it|X|the (?!previous|last|original|way))), step back, back ~ out, restore,
     reinstate, (?:put|change|set|switch|bring|turn|add) ~ back(?! down| up| a | by| some| slightly), ctrl.?z,
-    rewind, un-?delete, (?:scratch|cancel|reverse) (?:that|this|it)$,
+    rewind, leave it (?:as|how|the way) it was, un-?delete, (?:scratch|cancel|reverse) (?:that|this|it)$,
     (?:cancel|reverse|scratch|remove|delete|drop|forget|ignore|discard|scrap|never mind
     |get rid of) ~ (?:{_EDIT}|what i ~ (?:did|said)), back to (?:how|what|the way|before|the previous)
 """)
@@ -79,12 +79,12 @@ IRRELEVANT = any_of("""
     not (?:\\w+ )?(?:relevant|belong|needed|apply|applicable|pertinent|on topic),
     no longer (?:applies|relevant),
     (?:should|ought) not (?:to )?(?:even )?(?:be (?:t?here|in|included|counted|listed|part|on the)
-    |count(?: at all)?$),
+    |count(?: at all| any ?more| here)?$),
     (?:can|should|must|has to|have to|needs? to|got to|gotta) (?:just )?(?:go|come out)(?: away| entirely
     | too| as well)?$, (?:do not|no longer) (?:need|want)(?= X(?: t?here| in .*| any ?more| at all)?$),
     X (?:gone|out)$, better (?:off )?without,
     not (?:include|count|use|consider|keep)(?= X(?: at all| here| any ?more)?$), (?:adds|contributes) nothing,
-    superfluous
+    superfluous, not worth (?:keeping|having|including), not see (?:what X has to do|how X is relevant)
 """)
 # These judge a piece of reasoning, where POOR and GOOD might as well describe what it is about.
 FALSE = any_of("""
@@ -96,12 +96,13 @@ FALSE = any_of("""
 DOUBTFUL = any_of("""
     weak, flimsy, shaky, dubious, doubtful, questionable, unconvincing, unpersuasive, unreliable, implausible,
     unlikely, suspect, suspicious, sketchy, dodgy, iffy, fishy, outdated, out[ -]of[ -]date, dated, obsolete,
-    stale, superseded, too old, misleading, flawed, biased, anecdotal, anecdote, speculative, speculation,
-    unproven, unsupported, unfounded, unsubstantiated, unverified, inaccurate, far-?fetched, a stretch,
-    tenuous, vague, hearsay, cherry[ -]?pick\\w*, fallacy, fallacious, circular, guesswork, conjecture,
-    wishful, hand-?wav\\w+, overblown, exaggerat\\w+, misses the point, s[ck]eptical, unconvinced, doubts?,
-    distrust, mistrust, disagree, dispute, reservations, inconclusive, untrustworthy, feeble, unimportant,
-    insignificant, negligible, trivial, falls (?:apart|flat), (?:pinch|grain) of salt, full of holes, unsound,
+    stale, superseded, old news, non-?starter, only (?:partly|partially|half) (?:true|right), too old,
+    misleading, flawed, biased, anecdotal, anecdote, speculative, speculation, unproven, unsupported,
+    unfounded, unsubstantiated, unverified, inaccurate, far-?fetched, a stretch, tenuous, vague, hearsay,
+    cherry[ -]?pick\\w*, fallacy, fallacious, circular, guesswork, conjecture, wishful, hand-?wav\\w+,
+    overblown, exaggerat\\w+, misses the point, s[ck]eptical, unconvinced, doubts?, distrust, mistrust,
+    disagree, dispute, reservations, inconclusive, untrustworthy, feeble, unimportant, insignificant,
+    negligible, trivial, falls (?:apart|flat), (?:pinch|grain) of salt, full of holes, unsound,
     (?:low|poor)[ -]quality, straw ?man, non[ -]?issue, (?:proves|shows|tells us) (?:nothing|little),
     irrelevance, unrealistic, naive, simplistic, means (?:nothing|little), makes no sense,
     not (?:really )?(?:cut it|add up|wash|fly|follow|stack up), weakest, improbable, misconception,
@@ -120,7 +121,8 @@ SOUND = any_of("""
     nails it, damning
 """)
 GOOD = any_of("""
-    excellent, brilliant, powerful, vital, essential, critical, key, huge, big deal, outstanding, superb, best
+    excellent, brilliant, powerful, vital, essential, critical, key, huge, major, big deal, outstanding,
+    superb, best
 """)
 # Alone these only nod. With "very" they praise, and with "not" they object.
 AGREEABLE = any_of("""
@@ -132,6 +134,13 @@ AGREEABLE = any_of("""
 NICE = any_of("""
     good, great, important, significant, serious, relevant, matters?, fair, reasonable, realistic,
     interesting, nice
+""")
+# Feelings about an argument that do not say what should become of it.
+NONCOMMITTAL = any_of("""
+    (?:dis)?like X, love X, hate X, different, confusing, confuses, unclear, problem, odd, strange, weird,
+    bothers, bugs, surpris\\w+, worr\\w+, (?:is|seems|looks|feels) (?:a bit )?off$, something,
+    not (?:sure|happy) (?:about|with) X$, needs? (?:some |more )?(?:work|attention|changing|fixing),
+    understand, fine with
 """)
 
 SCORE = any_of("""
@@ -154,23 +163,9 @@ SLIGHTLY = any_of("""
     nudge, gently, slight, mildly
 """)
 _MEASURES = (
-    r"\b0?[.,]\d+|\b(?:[01]|(?:high|low|strong|weak)er|(?:over|under)(?:rat|valu|weight|estimat|stat)\w+)\b"
+    r"\b0?[.,]\d+|\b(?:[01]|own|base|(?:high|low|strong|weak)er|(?:over|under)"
+    r"(?:rat|valu|weight|estimat|stat)\w+)\b"
 )
-EDITING = "|".join(
-    [
-        SCORE,
-        MUCH,
-        VERY,
-        SLIGHTLY,
-        FALSE,
-        DOUBTFUL,
-        SOUND,
-        AGREEABLE,
-        IRRELEVANT,
-        KEEP,
-        CHANGE,
-        SCALE,
-        _MEASURES,
-    ]
-)
+_JUDGING = "|".join([FALSE, DOUBTFUL, SOUND, AGREEABLE, IRRELEVANT])
+EDITING = "|".join([SCORE, MUCH, VERY, SLIGHTLY, KEEP, CHANGE, SCALE, _JUDGING, _MEASURES])
 """Words that say nothing about which argument is meant."""

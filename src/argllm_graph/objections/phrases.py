@@ -16,6 +16,10 @@ _SPELLINGS = [
     (r"'ve\b", " have"),
     (r"'ll\b", " will"),
     (r"'d\b", " would"),
+    (
+        r"\b(?:i would (?:appreciate it|be grateful|like it)|it would (?:be \w+|help)) if you(?: [cw]ould)?",
+        "please",
+    ),
     (r"\bpl[sz]\b", "please"),
     (r"\bu\b(?!\.)", "you"),
     (r"\bargs?\b", "argument"),

@@ -8,14 +8,21 @@ from argllm_graph.objections import lexicon
 from argllm_graph.objections.clauses import Clause
 from argllm_graph.objections.intents import ORDER, Intent, intent_of
 from argllm_graph.objections.mentions import Mention
-from argllm_graph.objections.phrases import FUNCTION_WORDS, any_of, content_words, has, without_lead_in
+from argllm_graph.objections.phrases import any_of, content_words, has, without_lead_in
 from argllm_graph.objections.referee import Referee
 from argllm_graph.objections.targets import Targets
 from argllm_graph.verification import CLAIM, Argument
 
 PRONOUN = any_of("it, its, them, they, their, both, which, (?:that|this|those|these)(?! \\w+ (?:is|are))")
 DEFINITE = r"\b(?:the|that|those|your)\b"
-_DEFINITE_NOUN = r"\b(?:the|that|those) (?!about)[\w%-]+(?: (?:stud|trial|figure|result|finding|review)\w*)?"
+# An opinion of "the survey" is one of the argument that cites it. An opinion of "the accidents" is not.
+_SOURCE = r"\b(?:the|that|those) (?:[\w%-]+ ){0,2}?" + any_of("""
+    stud(?:y|ies), surveys?, trials?, figures?, results?, findings?, reviews?, reports?, research, data,
+    statistics?, numbers?, sources?, papers?, polls?, estimates?, examples?, comparison, testimony,
+    experiments?, analysis
+""")
+# An unknown verb may mean "remove", and an unread number may be a score: neither is just an opinion.
+_NO_OPINION = r"^\w+ X$|\b0?\.\d"
 
 
 @dataclass(eq=False)
@@ -96,11 +103,12 @@ def _ask_about(remarks: list[Remark], referee: Referee) -> None:
     for index, remark in enumerate(remarks):
         text = remark.clause.text
         if remark.echoed:
-            text = re.sub(rf"{_DEFINITE_NOUN}(?=$| \w+s\b| {FUNCTION_WORDS})", "X", text, count=1)
+            text = re.sub(_SOURCE, "X", text, count=1)
         elif not remark.mentions:
-            follows_one = any(earlier.mentions for earlier in remarks[:index])
+            follows_one = any(earlier.mentions and not earlier.echoed for earlier in remarks[:index])
             text = re.sub(PRONOUN, "X", text, count=1) if follows_one and "X" not in text else ""
-        if remark.meant and remark.intent is None and not remark.bare and text.count("X") == 1:
+        unread = remark.meant and remark.intent is None and not remark.bare
+        if unread and text.count("X") == 1 and not has(_NO_OPINION, without_lead_in(text)):
             comments[remark] = text
     for remark, opinion in zip(comments, referee.opinions(list(comments.values())), strict=True):
         remark.intent = opinion

@@ -75,7 +75,7 @@ class Targets:
     def perhaps_about(self, topic: str) -> list[Mention]:
         """For an opinion of something that may be no argument at all."""
         pool = self.v.arguments[1:]
-        found = None if not pool or self.in_claim(topic) else self._referee.about(topic, pool)
+        found = None if not pool or self.in_claim(topic) else self._referee.about(topic, pool, caution=3)
         return [Mention(label=found.id)] if found else []
 
     def on_topic(self, text: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from argllm_graph.objections.amounts import in_digits
 from argllm_graph.objections.intents import ORDER, Intent
@@ -41,6 +41,8 @@ def wishes_in(remarks: Sequence[Remark], targets: Targets) -> list[Wish]:
             again = not any(wish.intent.kind == "undo" for wish in found) or "again" in remark.clause.text
             found += [Wish(intent, None)] * (_undos(remark, targets.v) if again else 0)
             continue
+        if intent.amount and intent.amount.kind == "by" and not intent.direction and found:
+            intent = replace(intent, direction=found[-1].intent.direction)  # "Lower X by 0.1 and Y by 0.2."
         mentions = _subjects(remark, intent, before, after, targets)
         named = [wish.target for wish in found if wish.target]
         labels = [label for mention in mentions for label in targets.of(mention, hint=hint, named=named)]

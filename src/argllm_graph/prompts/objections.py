@@ -1,36 +1,59 @@
-"""Prompts for the parts of an objection that its words alone do not settle."""
+"""Prompts for the parts of an objection that its words alone do not settle.
+
+A small model picks badly from a list of edits or of arguments, but can judge a sentiment or say yes or no.
+"""
 
 from argllm_graph.prompts.template import Template
 
-OPINION_LABELS = ("Weaker", "Stronger", "Delete", "Nothing")
+OPINION_LABELS = ("Negative", "Positive", "Factual")
 OPINION = Template(
     "{comment}",
-    "A reader comments on argument X. Does the reader find X Weaker or Stronger, want to Delete it, "
-    "or ask for Nothing? Answer in one word.",
+    "Classify the reader's opinion of the argument as Positive, Negative or Factual.",
     (
-        ("X doesn't hold water", "Weaker"),
-        ("X is bang on", "Stronger"),
-        ("I read X yesterday", "Nothing"),
-        ("chuck X", "Delete"),
-        ("you are too hard on X", "Stronger"),
-        ("X is about money", "Nothing"),
-        ("I'd take X with a pinch of salt", "Weaker"),
-        ("sort out X somehow", "Nothing"),
-        ("I can't fault X", "Stronger"),
-        ("I never want to see X again", "Delete"),
-        ("you make too much of X", "Weaker"),
-        ("X reminds me of my uncle", "Nothing"),
+        ("this argument does not hold water", "Negative"),
+        ("this argument is bang on", "Positive"),
+        ("i read this argument yesterday", "Factual"),
+        ("i can not fault this argument", "Positive"),
+        ("this argument is about schools", "Factual"),
+        ("this argument would be laughed out of court", "Negative"),
+        ("sort out this argument somehow", "Factual"),
+        ("this argument leaves out half the story", "Negative"),
+        ("this argument settles the question", "Positive"),
+        ("this argument reminds me of my uncle", "Factual"),
     ),
 )
 
-TOPIC_LABELS = ("Yes", "No")
+YES_OR_NO = ("Yes", "No")
+
+_ABOUT = "Text: {text}\nTopic: {topic}"
+NO_TOPIC = "other matters"
 TOPIC = Template(
-    "Text: {text}\nTopic: {topic}",
+    _ABOUT,
     "Is the text about the topic? Answer Yes or No.",
-    (
-        ("Text: The roof leaks when it rains.\nTopic: water damage", "Yes"),
-        ("Text: The roof leaks when it rains.\nTopic: rent", "No"),
-        ("Text: Pupils sleep too little.\nTopic: exams", "No"),
-        ("Text: Tickets are 90 dollars each.\nTopic: expense", "Yes"),
+    tuple(
+        (_ABOUT.format(text=text, topic=topic), answer)
+        for text, topic, answer in (
+            ("The roof leaks when it rains.", "water damage", "Yes"),
+            ("The roof leaks when it rains.", "rent", "No"),
+            ("Pupils sleep too little.", "exams", "No"),
+            ("Tickets are 90 dollars each.", "expense", "Yes"),
+        )
+    ),
+)
+
+_EXCHANGE = "Ann: {parent}\nBob: {text}\nDoes Bob agree with Ann?"
+AGREEMENT = Template(
+    _EXCHANGE,
+    "Answer Yes or No.",
+    tuple(
+        (_EXCHANGE.format(parent=parent, text=text), answer)
+        for parent, text, answer in (
+            ("The school should ban phones.", "Pupils concentrate better without them.", "Yes"),
+            ("Cycling is the best way to commute.", "Trains are much faster.", "No"),
+            ("The old bridge is dangerous.", "Its cables are badly rusted.", "Yes"),
+            ("Sugar is harmless.", "It rots teeth.", "No"),
+            ("Television is bad for children.", "Some programmes teach reading.", "No"),
+            ("Dogs are better pets than cats.", "Cats scratch the furniture.", "Yes"),
+        )
     ),
 )
