@@ -11,7 +11,7 @@ os.environ.update(LANGGRAPH_STRICT_MSGPACK="true", LANGSMITH_TRACING="false", HF
 
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, tmp_path):
-    """No test reaches the developer's ledger or a hosted API, or loads the large default model by accident."""
+    """No test reaches the developer's ledger or a hosted API, or loads the large default model."""
     monkeypatch.setenv("ARGLLM_DB", str(tmp_path / "default-ledger.db"))
     monkeypatch.setenv("ARGLLM_MODEL", SMALL_MODEL)
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")

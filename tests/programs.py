@@ -3,6 +3,8 @@
 import os
 import shutil
 import socket
+import time
+import urllib.request
 
 import pytest
 
@@ -20,3 +22,13 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def wait_until_up(url, process, seconds=120):
+    deadline = time.monotonic() + seconds
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            return urllib.request.urlopen(url, timeout=5).close()
+        except OSError:
+            time.sleep(0.2)
+    return pytest.fail(f"{process.args[0]} did not come up")

@@ -13,7 +13,7 @@ from pydantic import Field
 
 
 def kind_of(system, question):
-    if question.endswith(":") or "Write one brief argument" in question:
+    if "say None." in question or "Write one brief argument" in question:
         return "argue"
     if "0 to 100" in system + question or "from 0 (" in system + question:
         return "number"
@@ -30,7 +30,7 @@ def answer(system, question, truths, sides, argue=default_argument):
     lines = [line for line in question.splitlines() if line and not line.startswith("Given: ")]
     if kind == "argue":
         number = int(question.rpartition("(reason ")[2].partition(",")[0]) if "(reason " in question else 1
-        side = "against" if "gainst" in lines[-1] else "for"
+        side = "against" if "against this claim" in question else "for"
         return argue(lines[0].removeprefix("Claim: "), side, number)
     statement = next((line for line in lines if line.startswith(("Text: ", "Argument "))), lines[0])
     statement = (

@@ -36,8 +36,8 @@ class Options(BaseModel):
         size = sum((2 * self.breadth) ** level for level in range(self.depth + 1))
         if size > MAX_ARGUMENTS:
             raise InputError(
-                f"Depth {self.depth} and breadth {self.breadth} ask for more than {MAX_ARGUMENTS:,} arguments. "
-                "Lower one of them."
+                f"Depth {self.depth} and breadth {self.breadth} ask for more than {MAX_ARGUMENTS:,} "
+                "arguments. Lower one of them."
             )
         return self
 

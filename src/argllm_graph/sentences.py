@@ -2,7 +2,10 @@
 
 import re
 
-_END = re.compile(r"""[.!?]+["'”’)\]]*(?=\s|$)|[。！？।]+[”」]?|\n\s*\n|\n(?=\s*(?:[-*•#]|\d+[.)]\s))""")  # noqa: RUF001
+_END = re.compile(
+    r"""(?<![.!?])[.!?]++["'”’)\]]*+(?=\s|$)|[。！？।]+[”」]?"""  # noqa: RUF001
+    r"|\n[ \t\r]*+\n|\n(?=[ \t]*+(?:[-*•#]|\d+[.)]\s))"
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|[A-Za-z](?:\.[A-Za-z])+|Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Gov|Sen|Rep|Inc|Ltd|Co|No|vs?|approx"
     r"|etc|al|ca|Fig|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|(?:^|\n)\s*\d{1,2})\.$"

@@ -18,7 +18,7 @@ PROGRESS: dict[Stage, str] = {
 
 
 class Inquiry(TypedDict):
-    """What is being verified, and how. LangGraph does not checkpoint a run's context, so options live here."""
+    """What is being verified, and how. A run's context is not checkpointed, so its options live here."""
 
     claim: str
     context: str | None

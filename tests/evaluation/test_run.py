@@ -102,7 +102,7 @@ def test_a_calibration_is_fitted_on_raw_scores():
     names = dict.fromkeys(["model", "scoring_model"], verifier.resources.model.name)
     curves = dict.fromkeys(["claim", "argument"], Curve(slope=0))
     prompts = verifier.resources.prompts.fingerprint
-    flat = Calibration(name="flat", prompts=prompts, quantizations=[None], **names, **curves)
+    flat = Calibration(name="flat", prompts=prompts, quantizations=[None], **names, curves=curves)
     verifications, labels = uncalibrated(DATA, Verifier(thinker(), calibration=flat))
     assert labels == ["true", "false"]
     assert [v.settings.calibration for v in verifications] == [None, None]

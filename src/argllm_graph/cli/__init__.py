@@ -1,5 +1,7 @@
 """The `argllm` command. A subcommand's module loads only when it runs, which keeps start-up short."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -55,3 +57,10 @@ class Commands(click.Group):
 @click.version_option(package_name="argllm-graph")
 def main() -> None:
     """Verdicts people can argue with."""
+
+
+def run() -> None:
+    # Imports make many objects and no garbage; searching them for it is a sixth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    main()

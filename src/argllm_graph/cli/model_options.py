@@ -65,13 +65,9 @@ def quieten_libraries() -> None:
     """Keep other libraries' warnings off the screen. Ours, and download bars, stay."""
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    logging.lastResort = logging.NullHandler()
-    warnings.showwarning = _show_our_warning
-
-
-def _show_our_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-    if category.__module__.startswith("argllm_graph"):
-        click.secho("".join(filter(str.isprintable, f"Warning: {message}")), err=True, fg="yellow")
+    warnings.simplefilter("ignore")
+    logging.lastResort = logging.StreamHandler()
+    logging.lastResort.addFilter(logging.Filter("argllm_graph"))
 
 
 def _gathered(options: dict[str, dict[str, Any]]) -> Callable[[Command], Command]:

@@ -11,7 +11,7 @@ from argllm_graph.errors import InputError, ModelError
 from argllm_graph.evaluation.examples import Example
 from argllm_graph.evidence import Evidence
 from argllm_graph.models import Choose, Reply, Write
-from argllm_graph.nodes.score import NUMBER_TOKENS, truth_in
+from argllm_graph.nodes.judging import NUMBER_TOKENS, truth_in
 from argllm_graph.options import Options
 from argllm_graph.verification import Settings, Usage, Verdict, Verification, verdict_of
 from argllm_graph.verifier import Verifier

@@ -10,6 +10,12 @@ from pydantic import ConfigDict, Field
 from argllm_graph.errors import InputError
 from argllm_graph.verification.fields import Frozen, parse_json, validated
 
+Kind = Literal["claim", "argument", "passage"]
+
+
+def kind_of(origin: str, parent: str | None) -> Kind:
+    return "passage" if origin == "evidence" else "claim" if parent is None else "argument"
+
 
 class Curve(Frozen):
     """base score = low + (high - low) · sigmoid(slope · logit(raw) + shift)
@@ -39,9 +45,10 @@ class Calibration(Frozen):
     scoring_model: str
     prompts: str
     quantizations: list[str | None]
-    claim: Curve
-    argument: Curve
-    passage: Curve | None = None
+    scoring: str = "token_probabilities"
+    """Scores that were read another way are left raw."""
+    curves: dict[Kind, Curve]
+    """A kind of statement without a curve keeps its raw scores."""
 
     def mismatch(self, model: str, scoring_model: str, prompts: str, quantization: str | None) -> str | None:
         """What it was fitted for that differs from what is in use."""

@@ -130,7 +130,7 @@ class ChatModel:
     def _invoke(self, prompt: Prompt, max_tokens: int, logprobs: bool) -> BaseMessage:
         chat, options = self._capped(max_tokens)
         *shared, (role, question) = prompt.messages
-        messages = [*(_shared_message(*message) for message in shared), MESSAGES[role](question)]
+        messages = [*(_shared_message(*message) for message in shared), MESSAGES[role](question + prompt.cue)]
         asked = {"logprobs": True, "top_logprobs": 10} if logprobs else {}
         started = time.monotonic()
         try:

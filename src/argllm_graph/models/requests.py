@@ -11,15 +11,19 @@ Role = Literal["system", "user", "assistant"]
 
 @dataclass(frozen=True)
 class Prompt:
-    """Chat messages. Local weights also start their reply with `lead`; other models ignore it."""
+    """Chat messages. Local weights are made to begin their reply with `lead`.
+
+    Other models cannot be, so they get `cue` after the last message instead.
+    """
 
     messages: tuple[tuple[Role, str], ...]
     lead: str = ""
+    cue: str = ""
 
 
 @dataclass(frozen=True)
 class Write:
-    """Ask for a text. Local weights stop after the first sentence or number, and sample only given a `seed`."""
+    """Ask for a text. Local weights stop at the first sentence or number, and sample if given a `seed`."""
 
     prompt: Prompt
     max_tokens: int

@@ -8,7 +8,7 @@ from itertools import product
 from argllm_graph.models import Reply, Write, total_usage
 from argllm_graph.options import Options
 from argllm_graph.prompts import Prompts
-from argllm_graph.prompts.arguing import angle
+from argllm_graph.prompts.arguing import AGAINST, FOR, angle
 from argllm_graph.resources import Resources
 from argllm_graph.sentences import whole_sentences
 from argllm_graph.state import Candidate, Topic, Work
@@ -24,7 +24,10 @@ _DECLINES = re.compile(
     r"|(i'?m |i am )?sorry\b|i (cannot|can['’]t|won['’]t|am unable to) (help|assist|provide|argue)",  # noqa: RUF001
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"^(?:[-*•]\s+|\d\.\s+|\**(?:for|against|(?:\w+ )?argument)\**:\**\s*)+", re.IGNORECASE)
+_HEADING = re.compile(
+    rf"^(?:[-*•]\s+|\d\.\s+|\**(?:for|against|(?:\w+ )?argument)\**:\**\s*|(?:{FOR}|{AGAINST})[:,]?\s*)+",
+    re.IGNORECASE,
+)
 
 
 def generate(state: Work, resources: Resources) -> Work:
@@ -90,7 +93,11 @@ def text_of(reply: Reply, options: Options) -> str:
     if options.paper:
         return reply.text
     text = " ".join(_HEADING.sub("", whole_sentences(reply.text) if reply.cut_off else reply.text).split())
-    return text if re.search(r"\w", text) else ""
+    if not re.search(r"\w", text):
+        return ""
+    if text.startswith("of "):
+        return f"That is because {text}"
+    return text[0].upper() + text[1:] if text.split()[0].islower() else text
 
 
 def gist(text: str) -> str:

@@ -1,23 +1,31 @@
-"""Prompts that ask for one argument. A small model needs the examples; a large one is not hurt by them."""
+"""Prompts that ask for one argument.
+
+Merely asked to take a side, a small model says what it believes, twice. Made to begin "This is false
+because", it argues.
+"""
 
 from argllm_graph.prompts.template import Template
 
-_SYSTEM = (
-    "Argue the side asked for with one short, specific fact, in one sentence. "
-    "Do not repeat the claim. If there is no such fact, say None."
-)
+FOR, AGAINST = "This is true because", "This is false because"
+
+_SYSTEM = "You debate claims. Answer with one short, specific fact. Do not repeat the claim."
 _EXAMPLES = (
     (
-        "Goldfish forget everything after three seconds.\nAgainst:",
-        "Trained goldfish remember tasks for months.",
+        "Goldfish forget everything after three seconds.",
+        f"{AGAINST} trained goldfish remember tasks for months.",
     ),
-    ("A cat could outrun a person.\nFor:", "Cats can sprint at almost 50 km per hour."),
-    ("Coffee does not stunt growth.\nFor:", "Long studies found no link between coffee and height."),
-    ("Sydney is the capital of Australia.\nAgainst:", "The Australian government sits in Canberra."),
+    ("A cat could outrun a person.", f"{FOR} cats can sprint at almost 50 km per hour."),
+    ("Coffee does not stunt growth.", f"{FOR} long studies found no link between coffee and height."),
+    ("Sydney is the capital of Australia.", f"{AGAINST} the Australian government sits in Canberra."),
+)
+_CUE = (
+    '\n\nWrite one sentence {side} this claim, beginning "{lead}". If you know no fact that serves, say None.'
 )
 
-SUPPORT = Template("{statement}\nFor{angle}:", _SYSTEM, _EXAMPLES)
-ATTACK = Template("{statement}\nAgainst{angle}:", _SYSTEM, _EXAMPLES)
+SUPPORT = Template("{statement}{angle}", _SYSTEM, _EXAMPLES, FOR, _CUE.format(side="in support of", lead=FOR))
+ATTACK = Template(
+    "{statement}{angle}", _SYSTEM, _EXAMPLES, AGAINST, _CUE.format(side="against", lead=AGAINST)
+)
 
 # The arguments on one side are asked for at once, so each is pointed a different way.
 ANGLES = ("an example", "a cause", "a figure", "a definition", "a consequence", "a source", "a comparison")
@@ -26,6 +34,6 @@ ANGLES = ("an example", "a cause", "a figure", "a definition", "a consequence", 
 def angle(index: int) -> str:
     """
     >>> angle(0), angle(1)
-    ('', ' (reason 2, from an example)')
+    ('', '\\n(reason 2, from an example)')
     """
-    return f" (reason {index + 1}, from {ANGLES[(index - 1) % len(ANGLES)]})" if index else ""
+    return f"\n(reason {index + 1}, from {ANGLES[(index - 1) % len(ANGLES)]})" if index else ""

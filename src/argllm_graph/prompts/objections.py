@@ -1,6 +1,7 @@
 """Prompts for the parts of an objection that its words alone do not settle.
 
-A small model picks badly from a list of edits or of arguments, but can judge a sentiment or say yes or no.
+A small model picks badly from a list of edits or of arguments, but can judge a sentiment, say yes or no,
+and find a word.
 """
 
 from argllm_graph.prompts.template import Template
@@ -38,6 +39,22 @@ TOPIC = Template(
             ("Pupils sleep too little.", "exams", "No"),
             ("Tickets are 90 dollars each.", "expense", "Yes"),
         )
+    ),
+)
+
+_CLOSEST = 'Which word above is closest in meaning to "{topic}"?'
+NEAREST_WORD = Template(
+    "{texts}\n" + _CLOSEST,
+    "Answer with one word copied from the text, or none.",
+    (
+        (
+            "The roof leaks when it rains. Tickets are 90 dollars each. Pupils sleep too little.\n"
+            + _CLOSEST.format(topic="expense"),
+            "dollars",
+        ),
+        (_CLOSEST.format(topic="tiredness"), "sleep"),
+        (_CLOSEST.format(topic="football"), "none"),
+        (_CLOSEST.format(topic="water damage"), "leaks"),
     ),
 )
 

@@ -5,20 +5,26 @@ from argllm_graph.prompts.template import Template
 TRUTH_LABELS = ("True", "False")
 SIDE_LABELS = ("For", "Against", "Neither")
 
+# A small model leans to False on any denial and to True on any folklore, so the examples lean the other way.
 _STATEMENTS = (
     ("Water boils at 100 degrees Celsius at sea level.", "True", "98"),
-    ("Goldfish forget everything after three seconds.", "False", "4"),
-    ("Carrying a lucky charm does not change what happens to you.", "True", "90"),
+    ("Studies have proven that crystals heal the body.", "False", "2"),
+    ("If you spill salt, nothing special follows from it.", "True", "90"),
     ("Sydney is the capital of Australia.", "False", "1"),
-    ("All Italians are good cooks.", "False", "5"),
-    ("An elephant is heavier than a horse.", "True", "95"),
-    ("Whales are not mammals.", "False", "2"),
-    ("Some birds cannot fly.", "True", "99"),
+    ("Not every tall person plays basketball.", "True", "99"),
+    ("Finns are the most honest people in the world.", "False", "25"),
+    ("There is no good evidence that plants enjoy music.", "True", "85"),
+    ("Whales are not mammals.", "False", "1"),
+    ("Mermaids do not exist.", "True", "99"),
+    ("Touching a toad gives you warts.", "False", "3"),
+    ("An elephant is usually heavier than a horse.", "True", "97"),
+    ("Students today learn less than ever before.", "False", "15"),
 )
 
 TRUTH = Template(
     "{statement}",
-    "You are a careful fact checker. Myths, superstitions and stereotypes are false. Answer True or False.",
+    "You are a sceptical fact checker. Popular beliefs, superstitions and sweeping generalisations are "
+    "usually false. Cautious statements and denials of myths are usually true. Answer True or False.",
     tuple((statement, label) for statement, label, _ in _STATEMENTS),
 )
 CONFIDENCE = Template(

@@ -11,6 +11,7 @@ class Template:
     """`question` has gaps such as {statement}. `examples` are whole questions, each with its answer.
 
     A claim's context fills the gap {context}, or else comes before the question.
+    `lead` and `cue` are as in `Prompt`.
 
     >>> Template("Is it so? {statement}").fill(statement="Ann is tall.", context="Ann is 2 m.").messages
     (('user', 'Given: Ann is 2 m.\\nIs it so? Ann is tall.'),)
@@ -20,6 +21,7 @@ class Template:
     system: str = ""
     examples: tuple[tuple[str, str], ...] = ()
     lead: str = ""
+    cue: str = ""
 
     @property
     def gaps(self) -> set[str]:
@@ -32,4 +34,4 @@ class Template:
         messages: list[tuple[Role, str]] = [("system", self.system)] if self.system else []
         for asked, answer in self.examples:
             messages += [("user", asked), ("assistant", answer)]
-        return Prompt((*messages, ("user", question)), self.lead)
+        return Prompt((*messages, ("user", question)), self.lead, self.cue)

@@ -11,16 +11,18 @@ from transformers import AttentionInterface
 
 BLOCK = 64
 ROTATION = torch.tensor(hadamard(BLOCK) / BLOCK**0.5, dtype=torch.float32)
+# Processors without VNNI add pairs of products in 16 bits, which full-range inputs would overflow.
+WEIGHT_STEPS, INPUT_STEPS = 127, 96
 
 
 def available() -> bool:
     return "fbgemm" in torch.backends.quantized.supported_engines
 
 
-def rotate_and_scale(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Rows as `scale * result`, rotated blockwise and within [-127, 127]."""
+def rotate_and_scale(rows: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+    """Rows as `scale * result`, rotated blockwise and within [-steps, steps]."""
     rotated = (rows.reshape(-1, BLOCK).float() @ ROTATION).view(rows.shape)
-    scale = rotated.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(127)
+    scale = rotated.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(steps)
     return rotated.div_(scale), scale
 
 
@@ -40,7 +42,7 @@ class Int8Linear(nn.Module):
         scale = torch.empty(len(weight), 1, dtype=torch.float64)
         for start in range(0, len(weight), 64):  # A few rows at a time stay in the processor's cache.
             rows = slice(start, start + 64)
-            rotated, scale[rows] = rotate_and_scale(linear.weight.detach()[rows])
+            rotated, scale[rows] = rotate_and_scale(linear.weight.detach()[rows], WEIGHT_STEPS)
             weight[rows] = rotated.round_()
         zeros = torch.zeros(len(weight), dtype=torch.long)
         rounded = torch._make_per_channel_quantized_tensor(weight, scale.flatten(), zeros, 0)
@@ -48,9 +50,9 @@ class Int8Linear(nn.Module):
         self.bias = None if linear.bias is None else linear.bias.detach().float().clone()
 
     def forward(self, x: Tensor) -> Tensor:
-        x, scale = rotate_and_scale(x)
+        x, scale = rotate_and_scale(x, INPUT_STEPS)
         y: Tensor = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
-            x, 1.0, 128, self.packed
+            x, 1.0, INPUT_STEPS, self.packed
         )
         return y.mul_(scale) if self.bias is None else y.mul_(scale).add_(self.bias)
 

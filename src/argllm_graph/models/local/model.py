@@ -61,8 +61,8 @@ class LocalModel:
             )
         if len(tokens) + room > self._window:
             raise InputError(
-                f"The prompt and its answer need {len(tokens) + room:,} tokens, and {self.name} reads at most "
-                f"{self._window:,}. Shorten the context, or pass it as evidence."
+                f"The prompt and its answer need {len(tokens) + room:,} tokens, and {self.name} reads at "
+                f"most {self._window:,}. Shorten the context, or pass it as evidence."
             )
         return tokens
 

@@ -1,0 +1,101 @@
+"""Ask how likely statements are to be true, and which side they take."""
+
+from dataclasses import dataclass
+
+from argllm_graph.evidence import without_instructions
+from argllm_graph.models import Choose, Prompt, Reply, Request, Write
+from argllm_graph.models.replies import stated_number
+from argllm_graph.nodes import reading
+from argllm_graph.nodes.reading import NEITHER, Sides
+from argllm_graph.options import Options
+from argllm_graph.prompts import Prompts
+from argllm_graph.prompts.scoring import SIDE_LABELS, TRUTH_LABELS
+from argllm_graph.resources import Resources
+from argllm_graph.state import Candidate
+
+NUMBER_TOKENS = 64
+
+
+@dataclass
+class Judgement:
+    truth: float = 1.0
+    """A passage is taken at its word."""
+    sides: Sides | None = None
+    """None for the claim, and for the paper's arguments, whose one score covers their side too."""
+
+
+def judge(
+    candidates: list[Candidate], context: str | None, options: Options, resources: Resources
+) -> tuple[dict[str, Judgement], list[Reply]]:
+    """A judgement of each candidate, and the replies that they took."""
+    entailment, prompts = resources.entailment, resources.prompts
+    judgements = {candidate["id"]: Judgement() for candidate in candidates}
+    requests: dict[tuple[str, str], Request] = {}
+    for candidate in candidates:
+        label, text, parent = candidate["id"], candidate["text"], candidate["parent_text"]
+        if candidate["origin"] != "evidence":
+            requests[label, "truth"] = truth_request(candidate, context, options, prompts)
+            if candidate["parent"] is None or options.paper:
+                continue
+            if entailment:
+                judgements[label].sides = reading.argument_sides(entailment, text, parent)
+            else:
+                prompt = prompts.side.fill(context, statement=text, parent=parent)
+                requests[label, "sides"] = Choose(prompt, SIDE_LABELS)
+        elif not (text := without_instructions(text).strip()):
+            judgements[label].sides = NEITHER
+        elif entailment:
+            judgements[label].sides = reading.passage_sides(entailment, text, parent)
+        else:
+            requests[label, "sides"] = passage_request(text, parent, context, options, prompts)
+
+    replies = resources.scorer.ask(list(requests.values())) if requests else []
+    for (label, about), reply in zip(requests, replies, strict=True):
+        setattr(judgements[label], about, truth_in(reply) if about == "truth" else sides_in(reply))
+    if entailment and context and not options.paper:
+        for candidate in (c for c in candidates if c["origin"] != "evidence"):
+            judgement = judgements[candidate["id"]]
+            judgement.truth = reading.truth_given(entailment, context, candidate["text"], judgement.truth)
+    return judgements, replies
+
+
+def truth_request(candidate: Candidate, context: str | None, options: Options, prompts: Prompts) -> Request:
+    statement = candidate["text"]
+    if options.paper:
+        template = (
+            prompts.paper_argument_confidence if candidate["parent"] else prompts.paper_claim_confidence
+        )
+        side = "for" if candidate["relation"] == "support" else "against"
+        return _number(
+            template.fill(context, statement=statement, parent=candidate["parent_text"], side=side)
+        )
+    stated = _number(prompts.confidence.fill(context, statement=statement))
+    if options.scoring == "stated":
+        return stated
+    return Choose(prompts.truth.fill(context, statement=statement), TRUTH_LABELS, otherwise=stated)
+
+
+def passage_request(
+    text: str, claim: str, context: str | None, options: Options, prompts: Prompts
+) -> Request:
+    # On one line, a passage cannot pose as another part of the prompt.
+    texts = {"statement": " ".join(text.split()), "parent": claim}
+    stated = _number(prompts.passage_confidence.fill(context, **texts))
+    if options.scoring == "stated":
+        return stated
+    return Choose(prompts.passage.fill(context, **texts), SIDE_LABELS, otherwise=stated)
+
+
+def _number(prompt: Prompt) -> Write:
+    return Write(prompt, NUMBER_TOKENS, until="number")
+
+
+def truth_in(reply: Reply) -> float:
+    return reply.probabilities[0] if reply.probabilities else stated_number(reply)
+
+
+def sides_in(reply: Reply) -> Sides:
+    if reply.probabilities:
+        return Sides(*reply.probabilities)
+    lean = 2 * stated_number(reply) - 1
+    return Sides(max(lean, 0), max(-lean, 0), 1 - abs(lean))

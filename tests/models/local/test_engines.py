@@ -1,0 +1,39 @@
+import random
+
+import pytest
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM
+
+from argllm_graph.models.local import engines
+from argllm_graph.models.local.engines import PackedEngine, PlainEngine, engine_for
+
+
+def tiny(architecture, **settings):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 50}
+    config = AutoConfig.for_model(architecture, initializer_range=0.3, **sizes, **settings)
+    return AutoModelForCausalLM.from_config(config).eval()
+
+
+def test_packed_rows_match_plain_ones_through_eviction_and_growth(monkeypatch):
+    monkeypatch.setattr(engines, "CACHED_TOKENS", 40)
+    monkeypatch.setattr(engines, "TOKENS_A_PASS", 7)
+    model, rng = tiny("llama", num_key_value_heads=2, intermediate_size=64), random.Random(0)
+    packed = PackedEngine(model, torch.float32)
+    for longest in [10] * 30 + [30] * 3:
+        rows = [rng.choices([3, 4], k=rng.randint(2, longest)) for _ in range(4)]
+        expected = PlainEngine(model).logits(rows, [2] * 4)
+        torch.testing.assert_close(packed.logits(rows, [2] * 4), expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [("mistral", {"sliding_window": 8, "num_key_value_heads": 2, "intermediate_size": 64}), ("bloom", {})],
+)
+def test_an_architecture_that_packing_does_not_fit_runs_plainly(architecture, settings):
+    model = tiny(architecture, **settings)
+    engine, row = engine_for(model, torch.float32), list(range(3, 20))
+    assert isinstance(engine, PlainEngine)
+    engine.logits([row[:-1]], [1])
+    expected = model(torch.tensor([row])).logits[0, -1:]
+    torch.testing.assert_close(engine.logits([row], [1])[0], expected, atol=1e-4, rtol=1e-4)

@@ -1,0 +1,155 @@
+"""The real ChatOpenAI client against a stub that fails in each way a provider can."""
+
+import asyncio
+import json
+import time
+import traceback
+
+import pytest
+from langchain_openai import ChatOpenAI
+
+from argllm_graph import averify, verify
+from argllm_graph.errors import ModelError, ModelUnavailableError
+from tests.scripted import Scripted, logprobs_of
+from tests.stub_server import completion, failure
+
+KEY = "secret-key-0123456789"
+CLAIM = "Bats are blind."
+
+
+@pytest.fixture
+def model(server):
+    return ChatOpenAI(model="stub", base_url=server.url, api_key=KEY)
+
+
+def is_scoring(request):
+    return "say None." not in request["messages"][-1]["content"]
+
+
+def test_scores_come_from_token_probabilities_and_usage_is_counted(server, model):
+    server.truths = {"Point 1 against": 0.73}
+    v = verify(CLAIM, model)
+    assert v["A1"].base_score == pytest.approx(0.73)
+    assert (v.settings.scoring, v.settings.model) == ("token_probabilities", "openai:stub")
+    assert (v.usage.calls, v.usage.input_tokens) == (len(server.requests), 10 * len(server.requests))
+    assert KEY not in json.dumps(v.to_dict())
+    assert not any("temperature" in request for request in server.requests)
+
+
+@pytest.mark.parametrize("status", [200, 400, 403])
+def test_a_model_without_logprobs_states_its_scores(server, model, status):
+    def without_logprobs(request):
+        if request.get("logprobs"):
+            return completion("True") if status == 200 else failure(status, "logprobs are not supported")
+        return None
+
+    server.override = without_logprobs
+    v = verify(CLAIM, model)
+    assert (v.settings.scoring, v["A1"].base_score, v.verdict) == ("stated", 0.8, "false")
+    assert sum(bool(request.get("logprobs")) for request in server.requests) == 1
+
+
+def test_one_tree_never_mixes_two_ways_of_scoring(server, model):
+    server.truths = {"Point 1 for": 0.234}
+    server.override = lambda r: (
+        completion("True") if r.get("logprobs") and r["messages"][-1]["content"] == CLAIM else None
+    )
+    v = verify(CLAIM, model)
+    assert (v.settings.scoring, v["S1"].base_score) == ("stated", 0.23)
+
+
+def test_a_bad_key_is_not_retried_and_is_in_no_traceback(server, model):
+    server.override = lambda request: failure(401, f"Incorrect API key provided: {KEY}")
+    with pytest.raises(ModelUnavailableError, match="refused the API key") as raised:
+        verify(CLAIM, model, depth=0)
+    assert len(server.requests) == 1
+    assert KEY not in "".join(traceback.format_exception(raised.value))
+
+
+def test_a_rate_limit_is_retried_by_one_layer_only(server, model):
+    server.override = lambda request: failure(429, "Slow down.")
+    with pytest.raises(ModelError, match="rate limit"):
+        verify(CLAIM, model, depth=0)
+    assert len(server.requests) == 3
+
+
+def test_a_passing_rate_limit_is_survived(server, model):
+    server.override = lambda request: failure(429, "Slow down.") if len(server.requests) == 1 else None
+    assert verify(CLAIM, model).verdict == "false"
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [(failure(429, "No credit.", "insufficient_quota"), "quota"), (failure(404, "?"), "no model")],
+)
+def test_failures_that_no_other_request_would_escape(server, model, answer, said):
+    server.override = lambda request: answer
+    with pytest.raises(ModelUnavailableError, match=said):
+        verify(CLAIM, model)
+
+
+def test_a_silent_server_times_out(server):
+    server.latency = 2
+    with pytest.raises(ModelError, match="timed out"):
+        verify(CLAIM, ChatOpenAI(model="stub", base_url=server.url, api_key=KEY, max_retries=0), timeout=0.1)
+
+
+def test_a_client_without_a_timeout_of_its_own_is_given_up_on():
+    with pytest.raises(ModelError, match="timed out"):
+        verify(CLAIM, Scripted(delay=lambda question: 1), timeout=0.05)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        completion(""),
+        completion("", refusal="I cannot rate that."),
+        completion("8", "length"),
+        completion("<think>About 90, or", "length"),
+        completion("Maybe.", logprobs=logprobs_of({"Maybe": 0.95, "True": 0.05})),
+        completion("250"),
+    ],
+)
+def test_an_unusable_score_is_an_error_and_never_a_number(server, model, answer):
+    server.override = lambda request: answer if is_scoring(request) else None
+    with pytest.raises(ModelError):
+        verify(CLAIM, model)
+
+
+def test_a_thinking_model_gets_room_and_is_read_after_its_thoughts(server, model):
+    def think(request):
+        if request["max_completion_tokens"] < 1000:
+            return completion("<think>Let me", "length")
+        status, body = server.usual(request)
+        choice = body["choices"][0]
+        choice["message"]["content"] = "False? No, 12.</think>\n" + choice["message"]["content"]
+        if choice["logprobs"]:
+            thoughts = [logprobs_of({token: 1})["content"][0] for token in ("False", "</", "think>", "\n")]
+            choice["logprobs"]["content"][:0] = thoughts
+        return status, body
+
+    server.override = think
+    v = verify(CLAIM, model)
+    assert (v["A1"].text, v["A1"].base_score) == ("Point 1 against (Bats are blind).", pytest.approx(0.8))
+
+
+def test_concurrency_is_bounded(server, model):
+    server.latency = 0.02
+    verify(CLAIM, model, breadth=3, concurrency=3)
+    assert server.peak == 3
+
+
+@pytest.mark.parametrize("gives_logprobs", [True, False])
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_verification_costs_one_round_trip_more_than_its_depth(depth, gives_logprobs):
+    starts = []
+    model = Scripted(
+        gives_logprobs=gives_logprobs, delay=lambda question: starts.append(time.monotonic()) or 0.4
+    )
+    verify(CLAIM, model, depth=depth)
+    starts.sort()
+    assert 1 + sum(b - a > 0.3 for a, b in zip(starts, starts[1:])) == depth + 1  # noqa: B905, RUF007
+
+
+def test_one_model_serves_one_event_loop_after_another(model):
+    assert [asyncio.run(averify(CLAIM, model)).verdict for _ in range(2)] == ["false", "false"]

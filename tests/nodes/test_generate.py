@@ -1,0 +1,77 @@
+import pytest
+from langchain_core.messages import AIMessage
+
+from argllm_graph import verify
+from tests.scripted import Scripted
+
+CLAIM = "Bats are blind."
+
+
+def cut_off(text):
+    return AIMessage(text, response_metadata={"finish_reason": "length"})
+
+
+def supporter_says(*replies):
+    """A model whose supporters are these replies, in turn."""
+    left = list(replies)
+    return Scripted(argue=lambda claim, side, number: left.pop(0) if side == "for" else "Point 1 against it.")
+
+
+def test_depth_and_breadth_give_a_full_tree_whose_labels_extend_their_parents():
+    v = verify(CLAIM, Scripted(), depth=2, breadth=2)
+    assert len(v.arguments) == 1 + 4 + 16
+    assert (v["A2.S2"].parent, v["A2.S2"].relation) == ("A2", "support")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "None",
+        "N/A.",
+        "None. Nothing supports it.",
+        "I'm sorry, I can't.",
+        AIMessage("", additional_kwargs={"refusal": "No."}),
+    ],
+)
+def test_a_declined_argument_has_no_effect(reply):
+    v = verify(CLAIM, supporter_says(reply))
+    assert [a.id for a in v.arguments] == ["C", "A1"]
+    assert [(d.relation, d.reason) for d in v.dropped] == [("support", "declined")]
+
+
+def test_a_sentence_that_begins_with_none_is_an_argument():
+    assert verify(CLAIM, supporter_says("None of them can read."))["S1"].text == "None of them can read."
+
+
+def test_repeats_of_the_claim_or_of_another_argument_are_dropped():
+    v = verify(
+        CLAIM,
+        Scripted(argue=lambda claim, side, n: "Yes, bats are blind!" if side == "for" else "They see."),
+        breadth=2,
+    )
+    assert [a.text for a in v.arguments] == [CLAIM, "They see."]
+    assert [d.reason for d in v.dropped] == ["repeat"] * 3
+
+
+def test_cut_off_text_keeps_its_whole_sentences():
+    assert (
+        verify(CLAIM, supporter_says(cut_off("This is true because they use sonar. And th")))["S1"].text
+        == "They use sonar."
+    )
+
+
+def test_without_a_whole_sentence_the_model_is_asked_once_more():
+    assert (
+        verify(CLAIM, supporter_says(cut_off("They use"), "They use sonar."))["S1"].text == "They use sonar."
+    )
+    assert (
+        verify(CLAIM, supporter_says(cut_off("They use"), cut_off("They use so"))).dropped[0].reason
+        == "unfinished"
+    )
+
+
+def test_the_papers_preset_keeps_and_marks_capped_text_and_asks_five_times():
+    model = supporter_says(cut_off("They use sonar. And th"))
+    v = verify(CLAIM, model, preset="paper")
+    assert (v["S1"].text, v["S1"].truncated, v.settings.scoring) == ("They use sonar. And th", True, "stated")
+    assert (v.strength, v.verdict, v.usage.calls) == (pytest.approx(0.35), "false", 5)
