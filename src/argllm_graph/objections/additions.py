@@ -20,7 +20,7 @@ _ADDS = any_of("""
 """).replace("KIND", KIND)
 _NAMES = any_of("""
     (?:as )?(?:(?:an?|another|one|my|some|more|new|further|extra
-    |additional) (?:\\w+ ){0,2}?)?(?:\\w+ing )?(?:KIND|thing)
+    |additional) (?:\\w+ ){0,2}?)?(?:\\w+ing )?(?:KIND|thing), something else
 """).replace("KIND", KIND)
 _REMINDS = any_of("""
     note, consider, mention, remember, point out, take into (?:account|consideration), account for,
@@ -40,7 +40,7 @@ _ANSWERS = any_of("""
 _OPENING = re.compile(f"{_ADDS}|{_NAMES}|{_REMINDS}|{_ANSWERS}")
 _NO_OPENING = re.compile(
     rf"^add (?:\S+ )?(?:{SCORE}|{NUMBER})|\bback$|^\w+ (?:#?\d+$|taken)|^(?:argument|point) {ID}"
-    r"|\b(?:is|are|seems|looks|should|was) (?!an? |one |another|also|some|miss|false|true|wrong|not"
+    r"|(?<!here )\b(?:is|are|seems|looks|should|was) (?!an? |one |another|also|some|miss|false|true|wrong|not"
     r"|more|worth)\w"
 )
 _LONGEST_OPENING = 16
@@ -67,7 +67,8 @@ _ADD_VERB = re.compile(
     re.IGNORECASE,
 )
 _CON = f"{ATTACKS}|" + any_of("""
-    challenge, rebut, refute, undermin\\w+, doubt, false, wrong, push back, contradicts?, not true, problem
+    challenge, rebut, refute, reply, undermin\\w+, doubt, false, wrong, push back, contradicts?, not true,
+    problem
 """)
 _PRO = f"{SUPPORTS}|" + any_of("""
     back, backs, backing, defen\\w+, favou?r, believe, (?<!not )true, plus side, for(?= the claim| it|$)
@@ -126,7 +127,7 @@ def introduced(opening: str, text: str) -> Addition | None:
 
 def announced(sentence: str) -> Addition | None:
     """For "... Add that as an objection", "..., which supports the claim" and "add ... as an attack"."""
-    if not (closing := _CLOSING.search(masked(sentence))):
+    if not (closing := _CLOSING.search(masked(sentence))) or " is that " in closing["frame"]:
         return None
     text, frame = sentence[: closing.start()], plain(closing["frame"]).strip(" .?!")
     verb = _ADD_VERB.match(text)

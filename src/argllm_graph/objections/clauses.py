@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from argllm_graph.objections.intents import ORDER
+from argllm_graph.objections.lexicon import SCORE
 from argllm_graph.objections.mentions import Marker, Mention
 from argllm_graph.objections.phrases import FUNCTION_WORDS, POLITE, any_of, has, plain, without_lead_in
 
@@ -73,6 +74,8 @@ def is_question(words: str) -> bool:
 def split(words: str, marker: Marker) -> list[Clause]:
     text = re.sub(r"\b(for and against|pros and cons)\b", "for-and-against", plain(words))
     text = re.sub(r"\bmy (?:point|objection|concern|worry) is(?: that)? ", "", text)
+    text = re.sub(rf"({SCORE} .*(?:,| and) (?:more|less)) (?=(?:on|to|for) )", r"\1 weight ", text)
+    text = re.sub(r"\b(?:my|the) (?:suggestion|advice|best thing|best option) (?:is|would be) to ", "", text)
     clauses = []
     for sentence in _SENTENCE.findall(marker.mark(text)):
         parts = _parts(sentence.strip(" .!?;"))

@@ -42,7 +42,8 @@ _PASSIVES = [
     r"|deserves to)(?P<no> not)?"
     r"(?: \w+ly| just)? (?:be|get)(?: \w+ly)? (?P<verb>\w+)(?P<rest>.*)",
     r"(?P<subject>.+?) (?:needs?|could do with|could use|is worth) (?P<no>)(?P<verb>\w+ing)\b(?P<rest>.*)",
-    r"(?:i )?(?:want|like|need|see|have|get) (?P<no>)(?P<subject>X|it|them) (?:to be )?(?P<verb>\w+)"
+    r"(?:i (?:would )?)?(?:want|like|need|see|have|get) (?P<no>)(?P<subject>X|it|them) (?:to be )?"
+    r"(?P<verb>\w+)"
     r"(?P<rest>.*)",
 ]
 
@@ -62,7 +63,7 @@ class Intent:
 
 def intent_of(clause: str, *, named: bool) -> Intent | None:
     """`named` says that the clause is surely about an argument, and does not only share words with one."""
-    text = _imperative(clause)
+    text = imperative(clause)
     text = re.sub(rf"\b(?:no (?:more|higher|less|lower) than|at (?:most|least)) (?={NUMBER})", "at ", text)
     order = next((row for row in _ORDERS if re.match(row[0], text)), None)
     if order and has(r"\b(?:neither|nothing|none)\b", text):
@@ -173,9 +174,9 @@ def _refusal(text: str) -> Intent | None:
     return None
 
 
-def _imperative(clause: str) -> str:
+def imperative(clause: str) -> str:
     """
-    >>> [_imperative(text) for text in ("X should be toned down", "would you mind dropping X", "delte X")]
+    >>> [imperative(text) for text in ("X should be toned down", "would you mind dropping X", "delte X")]
     ['tone X down', 'drop X', 'delete X']
     """
     text = without_lead_in(clause)
@@ -183,6 +184,7 @@ def _imperative(clause: str) -> str:
         r"^i do not (?:think|believe|feel)(?: that)? (.+?) (should|is|are|needs to)\b", r"\1 \2 not", text
     )
     text = re.sub(rf"^(\w+ly) ((?:{ORDER}).*)", r"\2 \1", text)
+    text = re.sub(r"^(?=(?:should|must|can|ought|needs?|deserves?|has to) )", "it ", text)
     for passive in _PASSIVES:
         if (match := re.fullmatch(passive, text)) and match["verb"] not in ("lower", "up", "correct", "half"):
             rest = f"{match['subject']}{match['rest']}"

@@ -53,6 +53,8 @@ _OF_SCORES: list[tuple[str, int, int]] = [
     (r"\b(?:scored|rated|weighted|ranked) too weak", UP, NEITHER),
     (r"\btoo weak\b(?! to| an?\b| for)", NEITHER, NEITHER),
     (r"\bcould be (?:stronger|better)", NEITHER, NEITHER),
+    (r"\btoo \w+ to (?:\w+ly )?(?:matter|count|be|mean|trust|rely|take|carry|deserve)", DOWN, NEITHER),
+    (r"\bs[eo]l[ld]\w* X short", UP, NEITHER),
     (_OVER, DOWN, NEITHER),
     (_UNDER, UP, NEITHER),
     (rf"\b(?:high|highly|seriously|heavily) enough\b|\benough {SCORE}|{SCORE} it deserves", NEITHER, UP),

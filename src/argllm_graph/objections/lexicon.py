@@ -80,11 +80,12 @@ IRRELEVANT = any_of("""
     no longer (?:applies|relevant),
     (?:should|ought) not (?:to )?(?:even )?(?:be (?:t?here|in|included|counted|listed|part|on the)
     |count(?: at all| any ?more| here)?$),
-    (?:can|should|must|has to|have to|needs? to|got to|gotta) (?:just )?(?:go|come out)(?: away| entirely
-    | too| as well)?$, (?:do not|no longer) (?:need|want)(?= X(?: t?here| in .*| any ?more| at all)?$),
-    X (?:gone|out)$, better (?:off )?without,
-    not (?:include|count|use|consider|keep)(?= X(?: at all| here| any ?more)?$), (?:adds|contributes) nothing,
-    superfluous, not worth (?:keeping|having|including), not see (?:what X has to do|how X is relevant)
+    (?:can|should|must|has to|have to|ought to|needs? to|got to|gotta) (?:just )?(?:go|come out)(?: away
+    | entirely| too| as well)?$,
+    (?:do not|no longer) (?:need|want)(?= X(?: t?here| in .*| any ?more| at all)?$), X (?:gone|out)$,
+    better (?:off )?without, not (?:include|count|use|consider|keep)(?= X(?: at all| here| any ?more)?$),
+    (?:adds|contributes) nothing, superfluous, not worth (?:keeping|having|including),
+    not see (?:what X has to do|how X is relevant)
 """)
 # These judge a piece of reasoning, where POOR and GOOD might as well describe what it is about.
 FALSE = any_of("""
@@ -118,7 +119,7 @@ SOUND = any_of("""
     beyond (?:doubt|question|dispute), no doubt, crucial,
     well[ -](?:established|documented|supported|founded|proven), robust, clincher, strongest, authoritative,
     unassailable, (?:hard|impossible|not) (?:to )?(?:argue with|deny|dispute|fault|refute), not agree more,
-    nails it, damning
+    nails it, convince[sd] me, persuade[sd] me, damning
 """)
 GOOD = any_of("""
     excellent, brilliant, powerful, vital, essential, critical, key, huge, major, big deal, outstanding,

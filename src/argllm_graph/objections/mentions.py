@@ -54,7 +54,7 @@ _ABOUT = any_of("""
 _PHRASE = re.compile(
     rf"(?:(?P<determiner>{_DETERMINER}) (?P<modifiers>(?:{_MODIFIER}){{0,4}})"
     rf"|(?<![\w'-])(?P<bare>(?:(?!{_VERB}){_MODIFIER}){{1,2}}|(?={ATTACKS}|{SUPPORTS})))"
-    rf"(?P<noun>{NOUN})(?!(?<=s) (?:the |REF|it\b))"
+    rf"(?P<noun>{NOUN})(?! (?:step|level|notch|chance)\b)(?!(?<=s) (?:the |REF|it\b))"
     rf"(?P<side> (?:against|for|in favou?r)(?: (?:of )?it)?(?= about| *$| *[,.;:!?]| {_ENDS}(?<!\d)| to \d))?"
     r"(?P<new> (?:that )?(?:i|we|you) (?:just )?added)?"
 )

@@ -20,6 +20,7 @@ _SPELLINGS = [
         r"\b(?:i would (?:appreciate it|be grateful|like it)|it would (?:be \w+|help)) if you(?: [cw]ould)?",
         "please",
     ),
+    (r"\bwhile you are at it\b", ""),
     (r"\bpl[sz]\b", "please"),
     (r"\bu\b(?!\.)", "you"),
     (r"\bargs?\b", "argument"),
@@ -70,7 +71,7 @@ POLITE = any_of("""
     why do not (?:you|we), how about(?: we| you)?, (?:is it|would it be) possible to,
     any chance (?:you|we) (?:can|could), any chance of, do you think (?:you|we) (?:can|could),
     i (?:was wondering|wonder) if (?:you|we) could, please, kindly, (?:can|could) i (?:get|have|ask you to),
-    (?:can|could|may) i(?= add), what about(?= the fact)
+    (?:can|could|may) i(?= add), what about(?= the fact| \\w+ing X)
 """)
 _FILLERS = any_of("""
     ok, okay, well, so, now, just, maybe, perhaps, probably, possibly, also, then, and, but, honestly,
@@ -82,8 +83,10 @@ _FILLERS = any_of("""
     |recommend)(?: that(?= X))?,
     (?:you|we|i) (?:\\w+ly )?(?:should|can|could|need to|ought to|must|have to|had better|would better
     |m\\w+ as well), you (?:might|may) want to,
-    (?:i|we) (?:would )?(?:like|love|prefer|want|need)(?: you| us)? to, i will, i am going to,
-    i would(?! not| never)(?: rather(?: you| we)?| suggest| recommend| say)?, we(?= \\w+ X), you(?= \\w+ X),
+    (?:i|we) (?:would )?(?:\\w+ly |also )?(?:like|love|prefer|want|need)(?: you| us)? to, i will,
+    i am going to,
+    i would(?! not| never| (?:\\w+ )?(?:like|love|prefer|want) )(?: rather| suggest| recommend| say)?,
+    (?:that )?(?:you|we)(?= \\w+ (?:X|the|it)\\b), (?:first|second|last)(?:ly)?(?= \\w+ X), it makes sense to,
     (?:it would be |it is )?(?:better|best|good|great|wise|fair|safe) to, do me a favou?r, need to
 """)
 _LEAD_IN = re.compile(rf"(?:(?:{POLITE}|{_FILLERS})[ ,!]*)*")

@@ -17,7 +17,8 @@ from argllm_graph.sentences import sentence_spans
 _SEPARATORS = [
     r': *|(?=")',
     r" -+ | ?— ?",
-    r"(?i) (?:that says|namely that|that|saying that|saying|namely|because|why),? ",
+    r" is that ",
+    r"(?i) (?:that says|namely that|that|saying that|saying|namely|because|why),? (?!counts |supports )",
     r", | with ",
 ]
 # An opening is short, so only so many places of each kind need trying.

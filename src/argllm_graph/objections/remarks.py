@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from argllm_graph.objections import lexicon
+from argllm_graph.objections.amounts import NUMBER, in_digits
 from argllm_graph.objections.clauses import Clause
-from argllm_graph.objections.intents import ORDER, Intent, intent_of
+from argllm_graph.objections.intents import ORDER, Intent, imperative, intent_of
 from argllm_graph.objections.mentions import Mention
 from argllm_graph.objections.phrases import any_of, content_words, has, without_lead_in
 from argllm_graph.objections.referee import Referee
@@ -22,7 +23,7 @@ _SOURCE = r"\b(?:the|that|those) (?:[\w%-]+ ){0,2}?" + any_of("""
     experiments?, analysis
 """)
 # An unknown verb may mean "remove", and an unread number may be a score: neither is just an opinion.
-_NO_OPINION = r"^\w+ X$|\b0?\.\d"
+_NO_OPINION = rf"^\w+ X$|(?:{ORDER}) X|\b0?\.\d"
 
 
 @dataclass(eq=False)
@@ -57,8 +58,10 @@ def remarks_in(clauses: Sequence[Clause], targets: Targets, referee: Referee) ->
 def own_words(text: str) -> str:
     """What is left of a clause without the vocabulary of editing."""
     text = without_lead_in(text)
-    if re.match(ORDER, text):
-        text = text.partition(" ")[2]
+    if re.match(ORDER, order := imperative(text)):
+        text = order.partition(" ")[2]
+    if score := re.search(rf"(?:^|\b(?:to|at|by|say|like|about|maybe) ){NUMBER}$", digits := in_digits(text)):
+        text = digits[: score.start()]
     return " ".join(content_words(re.sub(lexicon.EDITING, "", text)))
 
 

@@ -13,6 +13,9 @@ from argllm_graph.verification import CLAIM, Argument, Verification, words
 # A word that only one argument has counts 1. Words of the claim say little, since any argument may use them.
 _CLAIM_WORD = 0.3
 _CLEAR_LEAD = 0.45
+# In log-odds: see `Referee.topic`.
+_LEAST_LIFT, _CLEAR_LIFT = -2.0, 0.9
+_MOST_CANDIDATES = 12
 
 
 def stems(text: str) -> set[str]:
@@ -75,7 +78,7 @@ class Targets:
     def perhaps_about(self, topic: str) -> list[Mention]:
         """For an opinion of something that may be no argument at all."""
         pool = self.v.arguments[1:]
-        found = None if not pool or self.in_claim(topic) else self._referee.about(topic, pool, caution=3)
+        found = None if not pool or self.in_claim(topic) else self._by_meaning(topic, pool, warily=True)
         return [Mention(label=found.id)] if found else []
 
     def on_topic(self, text: str) -> bool:
@@ -96,10 +99,21 @@ class Targets:
         if found is None and len(pool) == 1 and self.in_claim(topic):
             found = pool[0]
         if found is None and not self.in_claim(topic):
-            found = self._referee.about(topic, pool)
+            found = self._by_meaning(topic, pool)
         if found is None:
             raise which(pool)
         return found
+
+    def _by_meaning(self, topic: str, pool: Sequence[Argument], *, warily: bool = False) -> Argument | None:
+        """The model's two views must agree, unless one is silent and the other clear. `warily` needs both."""
+        word, lifts = self._referee.topic(topic, pool) if len(pool) <= _MOST_CANDIDATES else ("", {})
+        if not lifts:
+            return None
+        best, second, *_ = [*sorted(lifts.values(), reverse=True), _LEAST_LIFT]
+        if pointed := self.sharing_words(word, pool):
+            return pointed if lifts[pointed.id] == best >= (_CLEAR_LIFT if warily else _LEAST_LIFT) else None
+        clear = not warily and min(best, best - second) >= _CLEAR_LIFT
+        return max(pool, key=lambda argument: lifts[argument.id]) if clear else None
 
     def _at(self, position: int, *lists: Sequence[Argument]) -> Argument:
         """People may or may not count the arguments about arguments. Both counts must agree."""

@@ -60,6 +60,8 @@ def _refuse_muddles(remarks: Sequence[Remark]) -> None:
         text, kind = remark.clause.text, remark.intent and remark.intent.kind
         if asked and (has(_SECOND_THOUGHTS, text) or kind == "undo"):
             raise Unclear("You changed your mind along the way. What should change, in the end?")
+        if remark.meant and kind is None and has(rf"(?:{ORDER}) X", text) and len(remarks) > 1:
+            raise Unclear("I followed only part of that. Could you say one change at a time?")
         if not remark.meant or kind in (None, "keep", "nod", "undo"):
             continue
         asked |= remark.orders
