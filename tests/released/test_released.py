@@ -1,0 +1,96 @@
+"""What each release stored still opens, whole. If a test here fails, mend the code and never the files."""
+
+import json
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.types import Command
+
+from argllm_graph import Ledger, Verification, create_verifier
+from tests.released.make import THREAD
+from tests.scripted import Scripted
+from tests.trees import UNDO, add
+
+RELEASES = {record.parent.name: record.parent for record in Path(__file__).parent.glob("*/record.json")}
+
+
+@pytest.fixture(params=sorted(RELEASES))
+def release(request, tmp_path):
+    """A copy, since opening a database may write to it."""
+    return shutil.copytree(RELEASES[request.param], tmp_path / "release")
+
+
+@pytest.fixture
+def record(release):
+    return json.loads((release / "record.json").read_text())
+
+
+@pytest.fixture
+def saver(release):
+    with SqliteSaver.from_conn_string(str(release / "review.db")) as saver:
+        saver.serde = JsonPlusSerializer(allowed_msgpack_modules=None)
+        yield saver
+
+
+def assert_keeps(now, stored):
+    """A later release may add fields, but loses and changes none."""
+    if isinstance(stored, dict):
+        for name, value in stored.items():
+            assert_keeps(now[name], value)
+    elif isinstance(stored, list):
+        for pair in zip(now, stored, strict=True):
+            assert_keeps(*pair)
+    else:
+        assert now == (pytest.approx(stored, abs=1e-12) if isinstance(stored, float) else stored)
+
+
+def test_this_release_has_stored_its_files():
+    assert version("argllm-graph") in RELEASES, "Run python -m tests.released.make"
+
+
+def test_the_record_opens_whole(record):
+    v = Verification.load(record)
+    assert_keeps(v.to_dict(), record)
+    ops = {"set_score", "add", "remove", "reword", "set_relation", "expand", "undo"}
+    assert {edit.op for edit in v.edits} >= ops
+    assert (v["A1"].origin, v["A1"].source.name) == ("evidence", "field guide")
+    assert [dropped.reason for dropped in v.dropped] == ["irrelevant"]
+
+
+def test_the_records_edits_replay_and_can_be_undone(record):
+    v = Verification.load(record)
+    assert v.at(0).replay(v.edits) == v
+    standing = v.revision - 2  # Less the undo, and the edit that it took back.
+    assert v.contest([UNDO] * standing).arguments == v.at(0).arguments
+
+
+def test_the_ledger_opens_whole_and_takes_more_edits(release, record):
+    with Ledger(release / "ledger.db") as ledger:
+        listed = [(line.claim, line.revision, line.verdict) for line in ledger.list()]
+        assert listed == [("Owls hoot.", 0, "true"), (record["claim"], record["revision"], record["verdict"])]
+        assert_keeps(ledger.get(record["id"][:6]).to_dict(), record)
+        edited = ledger.contest(record["id"], add("support"))
+    assert "S3" in edited
+    with Ledger(release / "ledger.db") as ledger:
+        assert ledger.get(record["id"]) == edited
+
+
+def test_the_paused_review_opens_whole_and_ends_without_a_model(saver):
+    graph = create_verifier("no such model", review=True, checkpointer=saver)
+    (pause,) = graph.get_state(THREAD).interrupts
+    shown = pause.value["argllm"]["verification"]
+    assert (shown["revision"], shown["verdict"]) == (1, "undecided")
+    assert_keeps(graph.invoke(Command(resume="approve"), THREAD)["verification"], shown)
+    assert graph.get_state(THREAD).next == ()
+
+
+def test_the_paused_review_takes_edits_that_need_a_model(saver):
+    graph = create_verifier(Scripted(), review=True, checkpointer=saver)
+    answer = {"edits": [{"op": "expand", "target": "A1"}, add("support", None)], "done": True}
+    v = Verification.load(graph.invoke(Command(resume=answer), THREAD)["verification"])
+    assert [edit.op for edit in v.edits] == ["set_score", "expand", "add"]
+    assert [argument.id for argument in v.arguments] == ["C", "S1", "S2", "A1", "A1.S1", "A1.A1"]
