@@ -140,7 +140,7 @@ def test_the_model_finds_an_argument_by_its_topic_unless_its_answers_conflict(wo
     assert interpret("drop the vision point", V, answering(answer)).edits == edits
 
 
-@pytest.mark.parametrize(("yes", "sides"), [(0.9, ["support"]), (0.55, []), (0.1, ["attack"])])
+@pytest.mark.parametrize(("yes", "sides"), [(0.9, ["support"]), (0.65, []), (0.1, ["attack"])])
 def test_the_model_gives_a_new_argument_its_side_unless_it_is_torn(yes, sides):
     model = answering(lambda question: {"Yes": yes, "No": 1 - yes})
     assert [

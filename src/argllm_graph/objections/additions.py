@@ -11,7 +11,8 @@ from argllm_graph.verification import Relation
 
 KIND = any_of("""
     (?:counter)?(?:argument|point|example|evidence), reason, objection, attack(?:er)?, support(?:er)?,
-    rebuttal, counter, pro, con, consideration, fact, criticism, downside, drawback, problem, proof
+    rebuttal, counter, pro, con, consideration, fact, criticism, downside, drawback, problem, proof, benefit,
+    advantage, upside, disadvantage, concern
 """)
 _ADDS = any_of("""
     add, include, insert, append, record, introduce, (?:put|throw|factor) in, create,
@@ -67,11 +68,12 @@ _ADD_VERB = re.compile(
     re.IGNORECASE,
 )
 _CON = f"{ATTACKS}|" + any_of("""
-    challenge, rebut, refute, reply, undermin\\w+, doubt, false, wrong, push back, contradicts?, not true,
-    problem
+    challenge, rebut, refute, reply, response, respond, undermin\\w+, doubt, false, wrong, push back,
+    contradicts?, not true, problem, disadvantage, concern
 """)
 _PRO = f"{SUPPORTS}|" + any_of("""
-    back, backs, backing, defen\\w+, favou?r, believe, (?<!not )true, plus side, for(?= the claim| it|$)
+    back, backs, backing, defen\\w+, favou?r, believe, (?<!not )true, plus side, benefit, advantage,
+    for(?= the claim| it|$)
 """)
 _LINK = any_of("""
     to, on, against, for, of, under, up, refute, defend, (?:support|attack|counter|rebutt?|back)(?:ing|s)?,

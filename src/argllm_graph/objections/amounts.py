@@ -27,7 +27,7 @@ NUMBER = r"(?<![\w.,/])[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:%|/\d+)?(?![\w/])"
 _AFTER = any_of("""
     sure, confident, certain, likely, true, right, reliable, credible, instead, please,
     at (?:best|most|least), tops, or so, each, both, now, then, thanks, too, max, for, to X, on X, off, from,
-    higher, lower, points?, chance, as well,
+    higher, lower, points?, chance(?! in), as well,
     (?:seems|sounds|feels|would be|is) (?:about |more |much )?(?:right|fair|fairer|better|reasonable|like it
     |enough|plenty)
 """)
@@ -87,7 +87,7 @@ def in_digits(text: str) -> str:
     text = re.sub(r"\b(?:0 |nought )?point (\d+)(?: (\d))?\b", r"0.\1\2", text)
     parts = rf"\b(?:(?:a|(\d))[ -]({'|'.join(_PARTS)})s?|(?:(?<=to )|(?<=by )|(?<=at ))half)\b"
     text = re.sub(parts, lambda m: f"{m[1] or 1}/{_PARTS[m[2] or 'half']}", text)
-    return re.sub(r"(\d) (?:out of|in) (\d+)\b", r"\1/\2", text)
+    return re.sub(r"(\d) (?:out of|(?:chances? )?in) (\d+)\b", r"\1/\2", text)
 
 
 def value_of(number: str) -> float:

@@ -23,8 +23,8 @@ _ASKS = any_of("""
     why, what, which(?! is| was| makes| means), who, whose, where, when(?= \\w+ (?:you|the|X)), how, explain,
     tell me, show, describe, list, summari[sz]e, remind me, clarify, help me,
     i (?:do not|can not) (?:understand|follow|see why),
-    (?:is|are|was|were|does|did|should|shall|can|could|would|will|has|have|may|am)(?: not)? (?:X|it|th\\w+|i
-    |you|we), do(?: not)? (?:you|we|i), (?:like|want|need)? ?(?:to )?know, (?:i am )?curious
+    (?:is|are|was|were|does|did|should|shall|can|could|would|will|has|may|am)(?: not)? (?:X|it|th\\w+|i|you
+    |we), (?:do|have)(?: not)? (?:you|we|i), (?:like|want|need)? ?(?:to )?know, (?:i am )?curious
 """)
 _SUPPOSES = any_of("""
     if(?! you (?:ask me|can$|could$|would$|like|will$|please|do not mind)| possible| i were you| anything

@@ -84,7 +84,7 @@ def intent_of(clause: str, *, named: bool) -> Intent | None:
     if has(lexicon.IRRELEVANT, text):
         if has(NEGATION, re.sub(lexicon.IRRELEVANT, "", text)):
             return Intent("nod")
-        return Intent("remove", ordered=has(r"\b(?:go|out|gone|should|include|count|use)\b", text))
+        return Intent("remove", ordered=has(r"\b(?:go|goes|out|gone|should|include|count|use)\b", text))
     if negated and (refusal := _refusal(text)):
         return refusal
     if not changes and _speaks_of_an_edit(text):

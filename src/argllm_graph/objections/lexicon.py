@@ -82,7 +82,7 @@ IRRELEVANT = any_of("""
     |count(?: at all| any ?more| here)?$),
     (?:can|should|must|has to|have to|ought to|needs? to|got to|gotta) (?:just )?(?:go|come out)(?: away
     | entirely| too| as well)?$,
-    (?:do not|no longer) (?:need|want)(?= X(?: t?here| in .*| any ?more| at all)?$), X (?:gone|out)$,
+    (?:do not|no longer) (?:need|want)(?= X(?: t?here| in .*| any ?more| at all)?$), X (?:gone|out|goes)$,
     better (?:off )?without, not (?:include|count|use|consider|keep)(?= X(?: at all| here| any ?more)?$),
     (?:adds|contributes) nothing, superfluous, not worth (?:keeping|having|including),
     not see (?:what X has to do|how X is relevant)
@@ -101,9 +101,9 @@ DOUBTFUL = any_of("""
     misleading, flawed, biased, anecdotal, anecdote, speculative, speculation, unproven, unsupported,
     unfounded, unsubstantiated, unverified, inaccurate, far-?fetched, a stretch, tenuous, vague, hearsay,
     cherry[ -]?pick\\w*, fallacy, fallacious, circular, guesswork, conjecture, wishful, hand-?wav\\w+,
-    overblown, exaggerat\\w+, misses the point, s[ck]eptical, unconvinced, doubts?, distrust, mistrust,
-    disagree, dispute, reservations, inconclusive, untrustworthy, feeble, unimportant, insignificant,
-    negligible, trivial, falls (?:apart|flat), (?:pinch|grain) of salt, full of holes, unsound,
+    overblown, out of proportion, exaggerat\\w+, misses the point, s[ck]eptical, unconvinced, doubts?,
+    distrust, mistrust, disagree, dispute, reservations, inconclusive, untrustworthy, feeble, unimportant,
+    insignificant, negligible, trivial, falls (?:apart|flat), (?:pinch|grain) of salt, full of holes, unsound,
     (?:low|poor)[ -]quality, straw ?man, non[ -]?issue, (?:proves|shows|tells us) (?:nothing|little),
     irrelevance, unrealistic, naive, simplistic, means (?:nothing|little), makes no sense,
     not (?:really )?(?:cut it|add up|wash|fly|follow|stack up), weakest, improbable, misconception,
@@ -119,7 +119,8 @@ SOUND = any_of("""
     beyond (?:doubt|question|dispute), no doubt, crucial,
     well[ -](?:established|documented|supported|founded|proven), robust, clincher, strongest, authoritative,
     unassailable, (?:hard|impossible|not) (?:to )?(?:argue with|deny|dispute|fault|refute), not agree more,
-    nails it, convince[sd] me, persuade[sd] me, damning
+    nails it, overwhelming, (?:close to|near(?:ly)?|almost|virtually) certain, convince[sd] me,
+    persuade[sd] me, damning
 """)
 GOOD = any_of("""
     excellent, brilliant, powerful, vital, essential, critical, key, huge, major, big deal, outstanding,

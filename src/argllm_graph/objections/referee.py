@@ -21,7 +21,7 @@ from argllm_graph.verification.words import one_line
 
 # These were set on the embedded model, which leans to Yes. A surer model clears them all.
 SURE_OPINION = 0.85
-AGREES, DISAGREES = 0.6, 0.5
+AGREES, DISAGREES = 0.8, 0.5
 
 _WORD_TOKENS = 4
 _MOST_TEXT = 300

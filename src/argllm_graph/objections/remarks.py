@@ -14,7 +14,11 @@ from argllm_graph.objections.referee import Referee
 from argllm_graph.objections.targets import Targets
 from argllm_graph.verification import CLAIM, Argument
 
-PRONOUN = any_of("it, its, them, they, their, both, which, (?:that|this|those|these)(?! \\w+ (?:is|are))")
+PRONOUN = any_of("""
+    it, its, them, they, their, both, which,
+    (?:that|this|those|these)(?! (?:\\w+ )?\\w+(?<!really) (?:is|are|was|were|has|have|does|did|seems?
+    |looks?)\\b)
+""")
 DEFINITE = r"\b(?:the|that|those|your)\b"
 # An opinion of "the survey" is one of the argument that cites it. An opinion of "the accidents" is not.
 _SOURCE = r"\b(?:the|that|those) (?:[\w%-]+ ){0,2}?" + any_of("""
@@ -89,7 +93,7 @@ def _intent_towards(echo: Argument, text: str, own: str) -> Intent | None:
     first, *rest = text.split()
     intent = intent_of(" ".join([first, *("_" if word in repeated else word for word in rest)]), named=False)
     names = {name.lower() for name in re.findall(r"(?<=\w )[A-Z0-9]\w+", echo.text)}
-    definite = has(f"{DEFINITE}|{lexicon.SCORE}", text) or names & set(own.split())
+    definite = has(f"{DEFINITE}|'s |{lexicon.SCORE}|{lexicon.IRRELEVANT}", text) or names & set(own.split())
     return intent if intent and (definite or intent.ordered) else None
 
 

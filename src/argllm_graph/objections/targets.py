@@ -14,7 +14,7 @@ from argllm_graph.verification import CLAIM, Argument, Verification, words
 _CLAIM_WORD = 0.3
 _CLEAR_LEAD = 0.45
 # In log-odds: see `Referee.topic`.
-_LEAST_LIFT, _CLEAR_LIFT = -2.0, 0.9
+_LEAST_LIFT, _CLEAR_LIFT, _LEAST_LEAD = -2.0, 0.9, 0.3
 _MOST_CANDIDATES = 12
 
 
@@ -111,7 +111,8 @@ class Targets:
             return None
         best, second, *_ = [*sorted(lifts.values(), reverse=True), _LEAST_LIFT]
         if pointed := self.sharing_words(word, pool):
-            return pointed if lifts[pointed.id] == best >= (_CLEAR_LIFT if warily else _LEAST_LIFT) else None
+            leads = lifts[pointed.id] == best >= max(second + _LEAST_LEAD, _LEAST_LIFT)
+            return pointed if leads and (best >= _CLEAR_LIFT or not warily) else None
         clear = not warily and min(best, best - second) >= _CLEAR_LIFT
         return max(pool, key=lambda argument: lifts[argument.id]) if clear else None
 

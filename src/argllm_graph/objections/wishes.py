@@ -101,6 +101,9 @@ def _subjects(
             return [mention for other in reversed(nearest) for mention in other.mentions]
         if nearest:
             return next((other for other in nearest if not other.echoed), nearest[0]).mentions
+        said = next(filter(None, (own_words(other.clause.text) for other in before if other.meant)), "")
+        if demands and said and (meant := targets.perhaps_about(said)):
+            return meant  # "Access matters more than that. Raise that point."
     elif not has(_THE_WHOLE, text) and intent.kind != "vague":
         if demands and (has(DEFINITE, text) or len(own.split()) < 3):
             return [Mention(topic=own)]
