@@ -76,6 +76,14 @@ def test_another_encoding_is_named_not_guessed(read):
     assert read("a.csv", CSV.encode("cp1252"), "cp1252")[1].claim == CLEAN[1][1]
 
 
+@pytest.mark.parametrize("nested", [{"evidence": ["It is 5\u00bd."]}, {"context": {"Zo\u00eb": "said so"}}])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_bytes_of_another_encoding_are_noticed_at_any_depth(read, name, nested):
+    line = json.dumps({"id": "a", "claim": "It is 5."} | nested, ensure_ascii=False)
+    (row,) = read(name, (f"[{line}]" if name == "a.json" else line).encode("cp1252"))
+    assert (row.input_id, "--encoding" in row.error) == ("a", True)
+
+
 def test_context_and_evidence_are_text(read):
     evidence = [{"id": "e1", "text": "Bats see.", "source": "bats.pdf"}, "notes.txt"]
     given = {"claim": "Bats see.", "context": {"speaker": None, "date": "2020"}, "evidence": evidence}

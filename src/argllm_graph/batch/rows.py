@@ -89,7 +89,7 @@ def _row(item: object, input_id: str) -> Row:
     fields = {column_name(str(name)): value for name, value in given.items()}
     try:
         input_id = _id(fields) or input_id
-        if any(isinstance(value, str) and _UNDECODED.search(value) for value in fields.values()):
+        if _UNDECODED.search(_text(fields)):
             raise InputError("This row is not UTF-8. Save the file as UTF-8, or give --encoding cp1252.")
         column = next((name for name in CLAIM_COLUMNS if name in fields), None)
         if column is None:
@@ -134,7 +134,12 @@ def _cell_as_json(cell: str) -> object:
 
 
 def _text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, str):
+        return value
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    except RecursionError:
+        raise InputError("This row is nested too deeply to be read.") from None
 
 
 def _lines(text: io.TextIOWrapper, path: Path) -> Iterator[str]:
