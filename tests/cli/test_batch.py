@@ -71,3 +71,17 @@ def test_the_rate_holds_requests_back_and_progress_tells_the_time_left(arguments
     assert time.monotonic() - began > 0.85
     assert "/40 rows" in result.stderr
     assert " left" in result.stderr
+
+
+def test_excels_own_csv_goes_through_batch_eval_and_import_once_its_encoding_is_named(tmp_path, out, server):
+    claim, sheet = "A caf\u00e9 tea costs \u00a35.", tmp_path / "sheet.csv"
+    sheet.write_bytes(f"Claim;Label\r\n{claim};TRUE\r\n".encode("cp1252"))
+    model = ["--model", "openai:stub", "--base-url", server.url, "--depth", "0"]
+    measuring = ["eval", str(sheet), "--method", "direct", "--store", str(tmp_path / "replies.db")]
+    for command in ["batch", str(sheet), "-o", str(out)], measuring:
+        server.requests.clear()
+        assert "--encoding cp1252" in CliRunner().invoke(main, [*command, *model]).stderr
+        assert not server.requests
+        assert CliRunner().invoke(main, [*command, *model, "--encoding", "cp1252"]).exit_code == 0
+        assert claim in server.requests[0]["messages"][-1]["content"]
+    assert json.loads(CliRunner().invoke(main, ["import", str(out), "--json"]).stdout)["claim"] == claim

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import json_option
+from argllm_graph.cli.options import encoding_option, json_option
 from argllm_graph.cli.output import console, note, print_json, print_text
 from argllm_graph.errors import ModelUnavailableError
 
@@ -29,9 +29,7 @@ CARRY_ON = "Any finished rows are saved, and the next run carries on from them."
 @click.option(
     "-o", "--output", required=True, type=click.Path(path_type=Path), help="A .jsonl, .csv or .tsv file."
 )
-@click.option(
-    "--encoding", metavar="NAME", help="Of the input, if not Unicode: cp1252 for Excel's plain CSV."
-)
+@encoding_option
 @click.option("--overwrite", is_flag=True, help="Discard what the output holds, and start again.")
 @click.option("--moved", is_flag=True, help="Carry on although the model's server has a new address.")
 @click.option(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import json_option
+from argllm_graph.cli.options import encoding_option, json_option
 from argllm_graph.cli.output import console, note, print_json
 from argllm_graph.cli.progress import load_models, spinner
 from argllm_graph.errors import InputError, MissingExtraError
@@ -23,6 +23,7 @@ NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--method", "methods", multiple=True, metavar="NAME", help="Repeatable. Default: all.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N rows of each file.")
+@encoding_option
 @click.option("--fit", type=NEW_FILE, help="Fit a calibration on the rows, and save it here as JSON.")
 @click.option("--plot", type=NEW_FILE, help="The calibration plot. Default: a PNG file beside the store.")
 @click.option("-o", "--output", type=NEW_FILE, help="Save what each method said of each row, as JSON Lines.")
@@ -38,6 +39,7 @@ def command(
     files: tuple[Path, ...],
     methods: tuple[str, ...],
     limit: int | None,
+    encoding: str | None,
     fit: Path | None,
     plot: Path | None,
     output: Path | None,
@@ -69,7 +71,7 @@ def command(
 
     # Whatever can be refused is refused before the wait for a model.
     names = chosen([*methods, "default"] if fit else methods)
-    data = read_examples(files, limit)
+    data = read_examples(files, limit, encoding)
     if fit and all(example.is_answer for examples in data.values() for example in examples):
         raise InputError('A calibration is fitted on rows with a "claim", and these hold only answers.')
     store = store or user_cache_path("argllm-graph", appauthor=False) / "replies.db"

@@ -37,7 +37,9 @@ class Example:
     is_answer: bool = False
 
 
-def read_examples(paths: Sequence[Path], limit: int | None = None) -> dict[str, list[Example]]:
+def read_examples(
+    paths: Sequence[Path], limit: int | None = None, encoding: str | None = None
+) -> dict[str, list[Example]]:
     """The first `limit` rows of each data set, under its name. A bad row is refused before any model runs."""
     places = [place for path in paths for place in (_saved_sets(path) if path.is_dir() else [path])]
     places = list(dict.fromkeys(places))
@@ -46,7 +48,7 @@ def read_examples(paths: Sequence[Path], limit: int | None = None) -> dict[str, 
         names = [str(place) for place in places]
     data = {}
     for name, place in zip(names, places, strict=True):
-        rows = as_rows(_saved_rows(place)) if place.is_dir() else read_rows(place)
+        rows = as_rows(_saved_rows(place)) if place.is_dir() else read_rows(place, encoding)
         data[name] = [_example(place, row) for row in islice(rows, limit)]
         if not data[name]:
             raise InputError(f'{place} has no rows. Each needs a "claim" or an "answer", and a "label".')
