@@ -19,6 +19,20 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     assert read_text(tmp_path / "a.txt") == text
 
 
+@pytest.mark.parametrize(
+    "text", ["It costs €20.", "Water boils at 100 °C.", "Señor Núñez said ½ is enough.", "Use ~{name~} here."]
+)
+def test_a_sign_in_a_windows_file_is_not_taken_for_a_letter_of_another_script(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text, encoding="cp1252")
+    assert read_text(tmp_path / "a.txt") == text
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("iso-8859-1", "Café, £5"), ("iso-8859-2", "Łódź, Śląsk")])
+def test_html_is_read_in_the_encoding_that_it_declares(tmp_path, encoding, text):
+    (tmp_path / "a.html").write_text(f'<meta charset="{encoding}"><p>{text}', encoding=encoding)
+    assert read_text(tmp_path / "a.html") == text
+
+
 def test_html_gives_what_a_browser_shows(tmp_path):
     (tmp_path / "a.HTML").write_text(
         "<!doctype html><style>p {}</style><nav>Home</nav><h1>Bats</h1><!-- draft --><p>Bats <b>can</b>\n"

@@ -141,7 +141,11 @@ def texts_in(data: bytes, name: str, suffix: str) -> list[tuple[str, str]]:
         return _pdf_pages(data, name)
     import chardet
 
-    encoding = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+    # Given every encoding, chardet takes a lone € or ½ for a letter of a rare one. A page names its own.
+    era = chardet.EncodingEra.ALL if suffix in _HTML else chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, prefer_superset=True)[
+        "encoding"
+    ]
     if encoding is None:
         raise InputError(f'"{name}" is not {_KINDS}. Save it as one of those.')
     text = re.sub(r"\r\n?", "\n", storable(data.decode(encoding, errors="replace")))
