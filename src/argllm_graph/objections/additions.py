@@ -135,7 +135,9 @@ def announced(sentence: str) -> Addition | None:
     verb = _ADD_VERB.match(text)
     if closing[0].startswith(" as ") and not (verb and has(rf"^as \w+ (?:\w+ ){{0,2}}{KIND}(?! of)", frame)):
         return None
-    if has(r"^(?:what if|if|suppose|do not|why)\b", plain(text)) or (not verb and has(f"(?i){ID}", text)):
+    if has(r"^(?:what if|if|suppose|do not(?! forget)|why)\b", plain(text)) or (
+        not verb and has(f"(?i){ID}", text)
+    ):
         return None
     if verb and verb["kind"]:
         frame = f"{frame.removesuffix(' it')} {verb['kind'].lower()}"
@@ -168,5 +170,9 @@ def _framed(frame: str, text: str) -> Addition | None:
 def _side(frame: str) -> Relation | None:
     con, pro = has(_CON, frame), has(_PRO, frame)
     if con and pro:  # "A reason to believe it false", or "an objection for it".
-        return "attack" if has(r"\b(?:false|wrong|not true|objection|counter\w*|attack)\b", frame) else None
+        return (
+            "attack"
+            if has(r"\b(?:false|wrong|not true|push back|objection|counter\w*|attack)\b", frame)
+            else None
+        )
     return "attack" if con else "support" if pro else None

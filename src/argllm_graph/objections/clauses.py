@@ -29,9 +29,9 @@ _ASKS = any_of("""
 _SUPPOSES = any_of("""
     if(?! you (?:ask me|can$|could$|would$|like|will$|please|do not mind)| possible| i were you| anything
     | that is ok), unless, whether, (?<!i )suppose, supposing, imagine, assuming, ^assume, hypothetically,
-    in theory, what happens, (?:^|let us )say (?:we|i|you|that), let us say X, wonder\\w*,
-    (?:i|we) (?:might|may|almost|nearly), tempted, later, thinking (?:of|about), considering, tomorrow,
-    some ?day, not yet, either(?= .* or ), not sure (?:yet|what|which|about all),
+    in theory, what happens, (?:^|let us )say (?:we|i|you|that), (?:^|let us )say X (?:was|were|is),
+    what then, wonder\\w*, (?:i|we) (?:might|may|almost|nearly), tempted, later, thinking (?:of|about),
+    considering, tomorrow, some ?day, not yet, either(?= .* or ), not sure (?:yet|what|which|about all),
     or (?:maybe |perhaps )?(?:X|not$), would (?:\\w+ )?(?:flip|change|happen)
 """)
 _REPORTS = any_of("""

@@ -15,7 +15,7 @@ _FAULT = f"(?:{words.DOUBTFUL}|{words.POOR})"
 _COUNTS = (
     r"\b(?:counts?|weighs?|weight|weighted|score|rank|matters?|worth|deserves?|trust|believe|value"
     r"|rate|rely on)\b"
-    r"(?: \S+){0,4}?"
+    r"(?: \S+){0,6}?"
 )
 _MORE = (
     rf"\b(?:stronger|higher|better|heavier|greater)\b|\b(?:more|extra) {_MERIT}|\bless {_FAULT}"
@@ -39,7 +39,8 @@ _UNDER = any_of("""
 """)
 _OF_REASONING = f"{SCORE}|{words.SOUND}|{words.AGREEABLE}|" + any_of("""
     (?:over|under)\\w{4,}, weaker, stronger, counts?, matters?, weighs?, weighted, seriously, deserves?,
-    inflated, rate[ds]?, (?:should|needs? to|must) (?:go|come) (?:up|down), too much of, too hard on
+    inflated, rate[ds]?, (?:should|needs? to|must) (?:go|come) (?:up|down), too much of, too hard on,
+    to be (?:trusted|believed)
 """)
 _WANTED = (
     r"\b(?:should|ought|must|needs?|make|rate|score|set|give|deserves?|want|mark|put|confidence|faith"
@@ -53,7 +54,11 @@ _OF_SCORES: list[tuple[str, int, int]] = [
     (r"\b(?:scored|rated|weighted|ranked) too weak", UP, NEITHER),
     (r"\btoo weak\b(?! to| an?\b| for)", NEITHER, NEITHER),
     (r"\bcould be (?:stronger|better)", NEITHER, NEITHER),
-    (r"\btoo \w+ to (?:\w+ly )?(?:matter|count|be|mean|trust|rely|take|carry|deserve)", DOWN, NEITHER),
+    (
+        r"\btoo \w+ (?:for \w+ )?to (?:\w+ly )?(?:matter|count|be|mean|trust|rely|take|carry|deserve)",
+        DOWN,
+        NEITHER,
+    ),
     (r"\bs[eo]l[ld]\w* X short", UP, NEITHER),
     (_OVER, DOWN, NEITHER),
     (_UNDER, UP, NEITHER),

@@ -18,7 +18,7 @@ LOWER = any_of("""
     (?:tone|turn|dial|bring|knock|mark|take|scale|play|water|move|push|nudge|bump|put|pull|cut|drop|tune
     |weight?|score|rate|adjust|revise|notch|crank|slide|shift|set|go|come|tick|edge|round) ~ down(?:wards?)?,
     (?:dial|scale|cut|pare|rein|pull|knock|tone) ~ back, rein ~ in, ease (?:off|up),
-    (?:take|knock) ~ \\S*\\d\\S* off
+    (?:take|knock) ~ (?:\\S*\\d\\S*|tenth|quarter|third|bit|little) off
 """)
 RAISE = any_of("""
     raise, increase, strengthen, boost, upgrade, promote, elevate, lift, bump, amplify, upweight, up-weight,

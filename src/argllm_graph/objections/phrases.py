@@ -28,6 +28,9 @@ _SPELLINGS = [
     (r"\b(over|under)[ -](rat|stat|valu|weight|estimat|play|s[eo]l|scor|blown|confiden)", r"\1\2"),
     (r"\bper cent\b|\bpercent\b|\bpct\b", "%"),
     (r" +%", "%"),
+    (r"\bplus (?=\.?\d)", "+"),
+    (r"\bminus (?=\.?\d)", "-"),
+    (r",? (?:imh?o|i think|i reckon|i guess|in my (?:view|opinion)|honestly|tbh)(?=[.!]*$)", ""),
     (r"\*+", ""),
     (r"[^\S\n]+", " "),
 ]

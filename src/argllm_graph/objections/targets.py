@@ -137,7 +137,7 @@ class Targets:
 def _has_stem(known: set[str], stem: str) -> bool:
     """Also where one begins the other, as "echo" does "echolocation"."""
     return stem in known or any(
-        min(len(stem), len(other)) > 3 and abs(len(stem) - len(other)) > 1 and stem[:1].isalpha()
+        min(len(stem), len(other)) > (3 if abs(len(stem) - len(other)) > 1 else 5) and stem[:1].isalpha()
         for other in known
         if stem.startswith(other) or other.startswith(stem)
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from argllm_graph.objections.amounts import in_digits
+from argllm_graph.objections.amounts import NUMBER, in_digits
 from argllm_graph.objections.intents import ORDER, Intent
 from argllm_graph.objections.mentions import Mention
 from argllm_graph.objections.phrases import any_of, content_words, has, without_lead_in
@@ -96,7 +96,8 @@ def _subjects(
     nearest = [other for other in reversed(before) if other.mentions]
     nearest += [other for other in after if other.mentions and (intent.ordered or not other.echoed)]
     demands = intent.ordered and intent.kind != "keep"
-    if has(PRONOUN, text) or not own or (len(text.split()) < 3 and not intent.ordered):
+    opens_with_a_score = has(rf"^{NUMBER} ", text)
+    if has(PRONOUN, text) or not own or opens_with_a_score or (len(text.split()) < 3 and not intent.ordered):
         if nearest and has(r"\b(?:both|them|they)\b", text):
             return [mention for other in reversed(nearest) for mention in other.mentions]
         if nearest:
@@ -105,7 +106,7 @@ def _subjects(
         if demands and said and (meant := targets.perhaps_about(said)):
             return meant  # "Access matters more than that. Raise that point."
     elif not has(_THE_WHOLE, text) and intent.kind != "vague":
-        if demands and (has(DEFINITE, text) or len(own.split()) < 3):
+        if demands and (has(DEFINITE, text) or (len(own.split()) < 3 and not nearest)):
             return [Mention(topic=own)]
         if intent.kind in ("score", "remove") and has(DEFINITE, text) and not nearest:
             return targets.perhaps_about(own)
