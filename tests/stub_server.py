@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.scripted import answer, logprobs_of
@@ -16,6 +17,13 @@ def completion(text, finish_reason="stop", logprobs=None, **message):
         "choices": [choice | {"index": 0, "logprobs": logprobs}],
         "usage": {"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 12},
     }
+
+
+def calling(*calls):
+    """A completion that calls tools, each given as {"name": ..., "args": ...}."""
+    functions = [{"name": call["name"], "arguments": json.dumps(call["args"])} for call in calls]
+    made = [{"id": uuid.uuid4().hex, "type": "function", "function": function} for function in functions]
+    return completion(None, "tool_calls", tool_calls=made)
 
 
 def failure(status, message, code=None):

@@ -8,18 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.stub_server import completion
+from tests.stub_model import stub_model  # noqa: F401
+from tests.stub_server import calling, completion
 from tests.tools.agents import contest, set_score, verify
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
-
-@pytest.fixture(autouse=True)
-def stub_model(own_environment, server, monkeypatch, tmp_path):
-    monkeypatch.setenv("ARGLLM_MODEL", "openai:stub")
-    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    monkeypatch.setenv("OPENAI_API_KEY", "unused")
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("stub_model")
 
 
 @pytest.fixture
@@ -39,17 +34,13 @@ def in_new_process(name, *arguments):
 
 def agent_turns(*turns):
     """The agent's model makes each list of calls in turn. With none, it repeats the last message."""
-    turns = iter(enumerate(turns))
+    turns = iter(turns)
 
     def reply(request):
         if "tools" not in request:
             return None
-        turn, calls = next(turns)
-        if not calls:
-            return completion(request["messages"][-1]["content"])
-        functions = [{"name": call["name"], "arguments": json.dumps(call["args"])} for call in calls]
-        made = [{"id": f"{turn}-{n}", "type": "function", "function": f} for n, f in enumerate(functions)]
-        return completion(None, "tool_calls", tool_calls=made)
+        calls = next(turns)
+        return calling(*calls) if calls else completion(request["messages"][-1]["content"])
 
     return reply
 
