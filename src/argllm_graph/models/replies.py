@@ -44,9 +44,16 @@ def _spells(token: str, label: str) -> bool:
     return word == label or (len(word) > 2 and label.startswith(word))
 
 
+def _chance(token: Token) -> float:
+    """JSON has no minus infinity, so some servers send null for it. Rounding can give just over 0."""
+    logprob = token.get("logprob")
+    return 0.0 if logprob is None else math.exp(min(logprob, 0))
+
+
 def token_shares(labels: Sequence[str], tokens: Sequence[Token], said: str) -> tuple[float, ...]:
     """The labels' probabilities at the answer's first word, which comes after any thinking."""
     start, seen = 0, ""
+    tokens = [token for token in tokens if token.get("token")]
     for index, token in enumerate(tokens):
         seen = seen[-8:] + token["token"]
         if "</think>" in seen:
@@ -55,7 +62,7 @@ def token_shares(labels: Sequence[str], tokens: Sequence[Token], said: str) -> t
     if len(words) > 1 and words[0]["token"].strip().casefold() == "answer":
         del words[0]
     options = (words[0].get("top_logprobs") or words[:1]) if words else []
-    masses = [sum(math.exp(o["logprob"]) for o in options if _spells(o["token"], label)) for label in labels]
+    masses = [sum(_chance(o) for o in options if _spells(o.get("token") or "", label)) for label in labels]
     return label_shares(labels, masses, said)
 
 

@@ -9,7 +9,7 @@ from argllm_graph.render import to_markdown
 from argllm_graph.state import Json
 from argllm_graph.verification import Change, Edit, SetScore, Verification, parse_edits
 from argllm_graph.verification.edits import OPS
-from argllm_graph.verification.fields import parse_json
+from argllm_graph.verification.fields import clean_note, parse_json
 
 ACTION = "review_verification"
 APPROVALS = {"approve", "approved", "accept", "done", "ok", "yes"}
@@ -115,4 +115,4 @@ def _filled_in(boxes: Mapping[str, Any], v: Verification) -> Answer:
     edits += parse_edits(texts.get("edits", []))
     if not edits and not done:
         raise InputError(f"That answer changes nothing. {HOW}")
-    return Answer(edits, done, author and str(author))
+    return Answer(edits, done, clean_note(str(author)) if author else None)

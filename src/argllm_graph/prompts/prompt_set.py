@@ -59,6 +59,9 @@ def _checked(name: str, given: Any, default: Any) -> Template:
         raise InputError(
             f'The prompt "{name}" must be a text or have a "question". Write a literal brace as {{{{ or }}}}.'
         ) from None
+    parts = [part.name for part in fields(Template)]
+    if isinstance(given, Mapping) and (unknown := [part for part in given if part not in parts]):
+        raise InputError(f'The prompt "{name}" takes no {unknown[0]!r:.40}. It takes {", ".join(parts)}.')
     allowed = default.gaps | {"context"}
     if "statement" not in gaps or not gaps <= allowed:
         listed = ", ".join(f"{{{gap}}}" for gap in sorted(allowed))
@@ -76,7 +79,7 @@ def load_prompts(prompts: PromptsLike) -> Prompts:
     if isinstance(prompts, Path):
         try:
             prompts = tomllib.loads(prompts.read_text("utf-8-sig"))
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RecursionError) as error:
             raise InputError(f"Cannot read prompts from {prompts}: {error}") from None
     names = [slot.name for slot in fields(Prompts)]
     if not isinstance(prompts, Mapping) or not set(prompts) <= set(names):

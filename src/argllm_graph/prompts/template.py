@@ -25,7 +25,12 @@ class Template:
 
     @property
     def gaps(self) -> set[str]:
-        return {name for _, name, _, _ in Formatter().parse(self.question) if name is not None}
+        """Each gap as it is written. One with a format, such as {statement:.20}, is no plain name."""
+        return {
+            name + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
+            for _, name, spec, conversion in Formatter().parse(self.question)
+            if name is not None
+        }
 
     def fill(self, context: str | None = None, **texts: str) -> Prompt:
         question = self.question.format(context=context or "", **texts)

@@ -77,6 +77,10 @@ def clean_context(text: object) -> str | None:
     return None if text is None else _clean(text, "context", MAX_CONTEXT) or None
 
 
+def clean_note(text: object) -> str:
+    return _clean(text, "text", MAX_NOTE)
+
+
 def _score(value: Any) -> float:
     try:
         if isinstance(value, str):
@@ -112,7 +116,7 @@ Score = Annotated[float, Field(ge=0, le=1), BeforeValidator(_score)]
 Side = Annotated[Relation, BeforeValidator(_lower)]
 Text = Annotated[str, BeforeValidator(clean_argument)]
 Passage = Annotated[str, BeforeValidator(lambda text: _clean(text, "passage", MAX_CONTEXT))]
-Note = Annotated[str, BeforeValidator(lambda text: _clean(text, "text", MAX_NOTE))]
+Note = Annotated[str, BeforeValidator(clean_note)]
 Time = Annotated[str, AfterValidator(_in_utc)]
 RecordId = Annotated[str, AfterValidator(_record_id)]
 
