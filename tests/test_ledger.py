@@ -119,6 +119,13 @@ def test_the_list_is_newest_first_with_the_current_verdict(ledger):
     assert [s.id for s in ledger.list(search="DAY 1%")] == ["v1"]
 
 
+def test_a_search_ignores_the_case_of_any_letter_and_takes_any_text(tmp_path):
+    with Ledger(tmp_path / "ledger.db") as ledger:
+        v = ledger.save(tree(claim="\u00c9clairs are sold in caf\u00e9s."))
+        for search in "\u00e9clairs", "CAF\u00c9S", "sold\udce9":
+            assert [summary.id for summary in ledger.list(search=search)] == [v.id]
+
+
 def test_a_failed_batch_of_edits_stores_none(ledger):
     ledger.save(V)
     with pytest.raises(InputError):

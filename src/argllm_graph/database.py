@@ -131,13 +131,20 @@ def _lost_a_race(error: DBAPIError) -> bool:
 def _sqlite_engine(url: sql.URL) -> sql.Engine:
     # Each connection to :memory: would be another database, so threads take turns on one.
     pool: dict[str, Any] = {"pool_size": 1, "max_overflow": 0} if url.database == ":memory:" else {}
-    return sql.create_engine(
+    engine = sql.create_engine(
         url,
         poolclass=sql.QueuePool,
         connect_args={"timeout": _WAIT_SECONDS, "check_same_thread": False},
         hide_parameters=True,
         **pool,
     )
+    sql.event.listen(engine, "connect", _lower_every_letter)
+    return engine
+
+
+def _lower_every_letter(connection: sqlite3.Connection, record: object) -> None:
+    """SQLite's own `lower`, which a search uses, knows only ASCII."""
+    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
 
 
 def _postgres_engine(url: sql.URL) -> sql.Engine:

@@ -218,7 +218,7 @@ class Ledger:
 
     def _find(self, connection: sql.Connection, id: str) -> tuple[str, str]:
         """The full id that a prefix stands for, and its first row's entry."""
-        prefix = words.one_line(id.encode(errors="replace").decode(), 80)
+        prefix = words.one_line(id, 80)
         for start in dict.fromkeys([prefix, prefix.lower()] if prefix else []):
             # Adding 0 keeps the planner off the time index, which would visit every record.
             matching = revisions.c.id.between(start, f"{start}~") & (revisions.c.revision + 0 == 0)

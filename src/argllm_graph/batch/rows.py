@@ -170,7 +170,7 @@ def _items(lines: Iterator[str], path: Path) -> Iterator[object]:
         return table_records(islice(numbered, header.line, None), header)
     if suffix in _TABLES and first:
         raise InputError(
-            f'"{path.name}" has no column named "claim"; it starts with "{one_line(storable(first), 60)}". '
+            f'"{path.name}" has no column named "claim"; it starts with "{one_line(first, 60)}". '
             "Add a header, or name the file .txt to take each line as a claim."
         )
     return (line for _, line in filled)

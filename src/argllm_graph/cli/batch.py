@@ -16,6 +16,7 @@ from argllm_graph.cli.model_options import ModelChoice, verifier_options
 from argllm_graph.cli.options import encoding_option, json_option
 from argllm_graph.cli.output import console, note, print_json, print_text
 from argllm_graph.errors import ModelUnavailableError
+from argllm_graph.verification.words import counted, one_line
 
 if TYPE_CHECKING:
     from argllm_graph.batch import Tally
@@ -83,7 +84,7 @@ def command(
     except KeyboardInterrupt:
         _leave(f"\nInterrupted. {CARRY_ON}", 130)
     except ModelUnavailableError as error:
-        _leave(f"Error: {_printable(str(error))}\n{CARRY_ON}", 2)
+        _leave(f"Error: {one_line(str(error))}\n{CARRY_ON}", 2)
     _report(tally, output, as_json)
     if tally.errors:
         raise SystemExit(1)
@@ -134,7 +135,9 @@ def _status(tally: Tally, seconds: float) -> str:
 
 def _report(tally: Tally, output: Path, as_json: bool) -> None:
     for failed in tally.first_errors:
-        click.secho(_printable(f"Row {failed.input_id:.60}: {failed.error}"), err=True, fg="red")
+        click.secho(
+            one_line(f"Row {failed.input_id.removeprefix('row '):.60}: {failed.error}"), err=True, fg="red"
+        )
     if tally.errors:
         note(f"All errors are in {output}. The same command tries those rows again.")
     if as_json:
@@ -142,11 +145,7 @@ def _report(tally: Tally, output: Path, as_json: bool) -> None:
         return
     counts = tally.to_dict()["verdicts"] | ({"failed": tally.errors} if tally.errors else {})
     outcome = ", ".join(f"{count:,} {name}" for name, count in counts.items())
-    print_text(f"{tally.rows:,} {'row' if tally.rows == 1 else 'rows'} in {output}: {outcome}.")
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)
+    print_text(f"{counted(tally.rows, 'row')} in {output}: {outcome}.")
 
 
 def _leave(message: str, status: int) -> NoReturn:

@@ -127,7 +127,7 @@ def read_bytes(file: Path, name: str) -> bytes:
 
 
 def _shown(name: object) -> str:
-    return one_line(storable(str(name)), 500)
+    return one_line(str(name), 500)
 
 
 def _pages(file: Path, name: str) -> list[tuple[str, str]]:

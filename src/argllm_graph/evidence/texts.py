@@ -77,7 +77,7 @@ def _from_mapping(item: Mapping[str, Any], number: int) -> tuple[str, str]:
 
 def _name(about: Mapping[str, Any]) -> str:
     values = (about.get(key) for key in ("source", "name", "url", "title", "file_path", "id"))
-    names = (one_line(storable(str(v)), MAX_NOTE // 2) for v in values if isinstance(v, str | int | PurePath))
+    names = (one_line(str(v), MAX_NOTE // 2) for v in values if isinstance(v, str | int | PurePath))
     name = next(filter(None, names), "")
     name = PureWindowsPath(name).name if _ABSOLUTE.match(name) else _LOGIN.sub("", name)
     page = about.get("page_label") or about.get("page_number")

@@ -37,11 +37,11 @@ _DROPPED = {
     "unfinished": "unfinished",
 }
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
 
 
 def one_line(text: str, most: int | None = None) -> str:
-    """`text` without line breaks, terminal escapes or direction overrides, cut with … if over `most`."""
+    """`text` without line breaks, escapes, direction overrides or lone surrogates, cut with … at `most`."""
     line = _CONTROLS.sub(" ", _COLOURS.sub("", text)).strip()
     return line if most is None or len(line) <= most else line[: most - 1].rstrip() + "…"
 

@@ -19,6 +19,7 @@ from argllm_graph.state import Json
 from argllm_graph.threads import in_thread
 from argllm_graph.verification import Verification
 from argllm_graph.verification.fields import parse_json, validated
+from argllm_graph.verification.words import one_line
 from argllm_graph.verifier import Verifier
 from argllm_graph.web import views
 from argllm_graph.web.desk import Desk
@@ -129,7 +130,7 @@ async def verify(request: Request) -> Response:
 
 def refuse(request: Request, error: Exception) -> Response:
     status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 503
-    message = str(error).encode(errors="replace").decode()
+    message = one_line(str(error))
     if request.url.path.startswith("/api/"):
         return JSONResponse({"error": message}, status)
     return HTMLResponse(views.render("refusal.html", message=message), status)
