@@ -64,9 +64,10 @@ def command(
 
 
 def _read(file: Path) -> str:
-    from argllm_graph.evidence.files import read_text, texts_in
+    from argllm_graph.evidence.files import MAX_FILE_BYTES, read_stream, read_text
+    from argllm_graph.evidence.formats import texts_in
 
     if file != Path("-"):
         return read_text(file)
-    data = sys.stdin.buffer.read()
+    data = read_stream(sys.stdin.buffer, "standard input", MAX_FILE_BYTES)
     return "\n\n".join(text for _, text in texts_in(data, "standard input", suffix=""))

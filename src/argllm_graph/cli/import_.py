@@ -1,7 +1,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 import click
 
@@ -56,22 +56,16 @@ def command(path: str, db: str | None, as_json: bool) -> None:
 
 
 def _read(path: str) -> str:
+    from argllm_graph.evidence.files import read_stream
+
     try:
         with click.open_file(path, "rb") as file:
-            data = b"".join(_chunks(file, path))
+            data = read_stream(file, path, MAX_BYTES)
         return data.decode(json.detect_encoding(data))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def _chunks(file: IO[bytes], path: str) -> Iterator[bytes]:
-    size = 0
-    while chunk := file.read(1 << 20):
-        if (size := size + len(chunk)) > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Split it, and import each part.")
-        yield chunk
 
 
 def _values(text: str, path: str) -> Iterator[Any]:

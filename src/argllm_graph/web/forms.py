@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Base64Bytes, BeforeValidator, ConfigDict, Field
 
 from argllm_graph.evidence import text_evidence
-from argllm_graph.evidence.files import texts_in
+from argllm_graph.evidence.formats import texts_in
 from argllm_graph.evidence.splitting import split
 from argllm_graph.verification import Edit, Source, clean_claim, clean_context, parse_edits
 from argllm_graph.verification.fields import Frozen, Note
