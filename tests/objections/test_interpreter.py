@@ -41,6 +41,7 @@ def answering(answer):
         ("make the supporting argument much stronger", [SetScore(target="S1", score=0.94)]),
         ("don't remove A1, just halve it", [SetScore(target="A1", score=0.4)]),
         ("I'd like to drop A1", [Remove(target="A1")]),
+        ("drop S1 and A1 should be 50%", [Remove(target="S1"), SetScore(target="A1", score=0.5)]),
         ("S1=0.1 A1=.9", [SetScore(target="S1", score=0.1), SetScore(target="A1", score=0.9)]),
         ("Reword A1 as: NASA says bats see.", [Reword(target="A1", text="NASA says bats see.")]),
         (
@@ -75,6 +76,7 @@ def test_plain_requests_need_no_model(words, edits):
         "raise A1 and lower A1",
         "drop S1 and set A7 to 0.2",
         "remove one of the arguments",
+        "these arguments are weak",
     ],
 )
 def test_unclear_words_get_a_question_and_no_edit(words):

@@ -106,7 +106,9 @@ def value_of(number: str) -> float:
 def amount_in(text: str) -> Amount | None:
     """The score that a clause gives, if any. The 30% of "X covers 30% of bats" is none."""
     if has(
-        r"^halve\b|^half X|\bin half\b|\bhalf (?:as|of )?(?:\w+ )?(?:strong|much|high|weight|score)", text
+        r"^halve\b|^half (?:X|that|it)|\bin half\b"
+        r"|\bhalf (?:as|of )?(?:\w+ )?(?:strong|much|high|weight|score)",
+        text,
     ):
         return Amount("times", 0.5)
     if factor := re.search(r"^(double|triple)\b(?![ -]check)|\btwice (?:as|the)\b", text):

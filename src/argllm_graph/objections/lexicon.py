@@ -83,9 +83,9 @@ IRRELEVANT = any_of("""
     (?:can|should|must|has to|have to|ought to|needs? to|got to|gotta) (?:just )?(?:go|come out)(?: away
     | entirely| too| as well)?$,
     (?:do not|no longer) (?:need|want)(?= X(?: t?here| in .*| any ?more| at all)?$), X (?:gone|out|goes)$,
-    better (?:off )?without, not (?:include|count|use|consider|keep)(?= X(?: at all| here| any ?more)?$),
-    (?:adds|contributes) nothing, superfluous, not worth (?:keeping|having|including),
-    not see (?:what X has to do|how X is relevant)
+    (?:better|happier) (?:off )?without,
+    not (?:include|count|use|consider|keep)(?= X(?: at all| here| any ?more)?$), (?:adds|contributes) nothing,
+    superfluous, not worth (?:keeping|having|including), not see (?:what X has to do|how X is relevant)
 """)
 # These judge a piece of reasoning, where POOR and GOOD might as well describe what it is about.
 FALSE = any_of("""

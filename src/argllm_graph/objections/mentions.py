@@ -126,7 +126,7 @@ class Marker:
         listed = (
             rf"(?:both )?REF\d+(?:(?:,? (?:and|&|plus|as well as) |, (?=REF\d+(?:,| and|$)))REF\d+\b{alone})+"
         )
-        return re.sub(listed, lambda m: self._add(*self.mentions(m[0])), text)
+        return re.sub(listed, self._list, text)
 
     def mentions(self, marked: str) -> list[Mention]:
         return [mention for index in re.findall(r"REF(\d+)", marked) for mention in self.found[int(index)]]
@@ -184,6 +184,13 @@ class Marker:
                 break
             end = later if more else end
         return about[1][:end], rest[about.start(1) + end :]
+
+    def _list(self, match: re.Match[str]) -> str:
+        """In "drop X and Y should be 0.5", Y begins a clause of its own."""
+        before, after = match.string[: match.start()], match.string[match.end() :]
+        if has(rf"{_VERB} $", before) and has(r"^ (?:should|can|could|must|ought|are|need)\b", after):
+            return match[0]
+        return self._add(*self.mentions(match[0]))
 
     def _nested(self, match: re.Match[str]) -> str:
         child, parent = self.found[int(match[1])][0], self.found[int(match[3])][0]

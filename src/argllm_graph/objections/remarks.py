@@ -15,7 +15,7 @@ from argllm_graph.objections.targets import Targets
 from argllm_graph.verification import CLAIM, Argument
 
 PRONOUN = any_of("""
-    it, its, them, they, their, both, which,
+    it, its, them, they, both, which,
     (?:that|this|those|these)(?! (?:\\w+ )?\\w+(?<!really) (?:is|are|was|were|has|have|does|did|seems?
     |looks?)\\b)
 """)

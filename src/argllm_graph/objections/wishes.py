@@ -44,6 +44,8 @@ def wishes_in(remarks: Sequence[Remark], targets: Targets) -> list[Wish]:
         if intent.amount and intent.amount.kind == "by" and not intent.direction and found:
             intent = replace(intent, direction=found[-1].intent.direction)  # "Lower X by 0.1 and Y by 0.2."
         mentions = _subjects(remark, intent, before, after, targets)
+        if not intent.ordered and any(mention == Mention(plural=True) for mention in mentions):
+            raise which(targets.v.arguments[1:])  # A grumble about "these arguments" rescores none of them.
         named = [wish.target for wish in found if wish.target]
         labels = [label for mention in mentions for label in targets.of(mention, hint=hint, named=named)]
         if intent.kind == "side":
