@@ -60,6 +60,11 @@ class Ledger:
         self._last_seen: Callable[[str], list[Verification]] = lru_cache(_REMEMBERED)(lambda entry: [])
         weakref.finalize(self, self._database.close)
 
+    def connect(self) -> Self:
+        """Reach the database now and not on first use, so that no work is done that could not be kept."""
+        with self._database.transaction():
+            return self
+
     def save(self, verification: Verification, *, merge: bool = True) -> Verification:
         """Store whatever the ledger lacks of this verification, and return the latest stored revision.
 

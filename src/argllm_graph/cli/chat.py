@@ -27,10 +27,9 @@ def command(id: str | None, models: ModelChoice, author: str | None, db: str | N
     from argllm_graph.ledger import Ledger
     from argllm_graph.verifier import Verifier
 
-    verifier, ledger = Verifier(**models.load()), Ledger(db)
+    verifier, ledger = Verifier(**models.load()), Ledger(db).connect()
     v = None if id is None else ledger.get(id)
     if v is None:
-        ledger.list(1)  # A ledger that cannot be reached is refused before anything is typed.
         verifier.resources.download()
     elif not as_json:
         print_verification(v)

@@ -43,8 +43,7 @@ def command(
 
     # Whatever can be refused is refused before the wait for a model.
     text = _read(file)
-    verifier, ledger = Verifier(**models.load()), Ledger(db)
-    ledger.list(1)
+    verifier, ledger = Verifier(**models.load()), Ledger(db).connect()
     load_models(verifier)
     with spinner("Finding the claims") as say:
         checked = check_with(

@@ -24,8 +24,7 @@ def command(models: ModelChoice, db: str | None) -> None:
         from argllm_graph.mcp_server import create_server, serve_stdio
         from argllm_graph.verifier import Verifier
 
-        verifier, ledger = Verifier(**models.load()), Ledger(db)
-        ledger.list(1)  # A ledger that cannot be reached is refused now, not after a wait for the model.
+        verifier, ledger = Verifier(**models.load()), Ledger(db).connect()
     if sys.stdin.isatty():
         click.echo("Waiting for an MCP client on standard input. Press Ctrl-D to stop.", err=True)
     asyncio.run(serve_stdio(create_server(verifier, ledger)))

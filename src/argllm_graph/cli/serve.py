@@ -36,8 +36,7 @@ def command(
     from argllm_graph.ledger import Ledger
     from argllm_graph.verifier import Verifier
 
-    with Ledger(db) as ledger, web.listen(port) as listener, suppress(KeyboardInterrupt):
-        ledger.list(1)  # A ledger that cannot be opened is refused here, not on the page.
+    with Ledger(db).connect() as ledger, web.listen(port) as listener, suppress(KeyboardInterrupt):
         server = web.Server(web.create_app(ledger, Verifier(**models.load()), author=author), listener)
         if as_json:
             print_json({"url": server.url}, one_line=True)

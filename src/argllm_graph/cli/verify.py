@@ -41,8 +41,7 @@ def command(
 
     # Whatever can be refused is refused before the wait for a model.
     claim, context = clean_claim(claim), clean_context(context)
-    verifier, ledger = Verifier(**models.load()), Ledger(db)
-    ledger.list(1)
+    verifier, ledger = Verifier(**models.load()), Ledger(db).connect()
     load_models(verifier)
     with spinner("Starting") as say:
         v = verifier.verify(claim, context, on_stage=lambda stage: say(PROGRESS[stage]))
