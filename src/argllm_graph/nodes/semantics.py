@@ -1,5 +1,7 @@
 """Turn scored statements, or a reviewer's edits, into a verdict. No model is asked."""
 
+from itertools import takewhile
+
 from argllm_graph.options import Options
 from argllm_graph.state import Candidate, Json, Topic, Work, blank_slate
 from argllm_graph.verification import (
@@ -23,12 +25,12 @@ def semantics(state: Work) -> Work:
         return blank_slate() | {"verification": first_revision(state).to_dict(), "next": "review"}
 
     verification, edits = Verification.load(state["verification"]), parse_edits(state["edits"])
-    written = what_was_written(state) if state["settings"] else None
-    while edits and (written or not needs_model(edits[0])):
-        verification = verification.with_edit(
-            edits.pop(0), actor=state["actor"], author=state["author"], written=written
-        )
-        written = None
+    actor, author = state["actor"], state["author"]
+    if state["settings"]:
+        written = what_was_written(state)
+        verification = verification.with_edit(edits.pop(0), actor=actor, author=author, written=written)
+    ready = list(takewhile(lambda edit: not needs_model(edit), edits))
+    verification, edits = verification.contest(ready, actor=actor, author=author), edits[len(ready) :]
     update: Work = {"verification": verification.to_dict(), "edits": [edit.to_dict() for edit in edits]}
     return blank_slate() | update | (errand(edits[0], verification) if edits else {"next": "review"})
 
