@@ -82,6 +82,10 @@ class Verification(Frozen):
         for edit in reversed(self.edits):
             edit.request()
             tree.swap(edit.after, edit.before)
+        if self.edits:
+            # A total that is left out is at least what the edits spent, as when the ledger replays them.
+            spent = _usage_of(self.edits)
+            vars(self).update(usage=self.usage - spent + spent)
         return self
 
     @classmethod
