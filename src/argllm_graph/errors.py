@@ -2,6 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class ArgLLMError(Exception):
@@ -42,3 +46,10 @@ def needs_extra(extra: str) -> Iterator[None]:
             f'This needs the "{extra}" extra ({error.name} is missing). '
             f'In the argllm-graph checkout, run: pip install ".[{extra}]"'
         ) from None
+
+
+def first_problem(error: "ValidationError") -> tuple[str, str]:
+    """Where pydantic's first complaint is, such as `edits[0].score`, and its cause without a full stop."""
+    first = error.errors()[0]
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
+    return place.removeprefix(".")[:80], first["msg"].removeprefix("Value error, ").rstrip(".")

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from argllm_graph.errors import ArgLLMError, InputError, ModelError, ModelUnavailableError
 
-# Local weights answer the requests of all these jobs in shared passes.
 AT_ONCE = 16
+"""So many claims fill the forward passes of local weights. More would only be more to lose."""
 
 T = TypeVar("T")
 

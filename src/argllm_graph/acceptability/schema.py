@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from argllm_graph.acceptability.framework import Framework
 from argllm_graph.acceptability.tasks import DEFAULT_TASK, Task, parse_task
-from argllm_graph.errors import InputError
+from argllm_graph.errors import InputError, first_problem
 
 
 class _Part(BaseModel):
@@ -60,10 +60,8 @@ class AcceptabilityInput(BaseModel):
 
 def complaint(error: ValidationError) -> str:
     """The first thing wrong with the JSON, and the shape that it should have."""
-    first = error.errors()[0]
-    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
-    problem = first["msg"].removeprefix("Value error, ").rstrip(".")
+    place, problem = first_problem(error)
     return (
-        f"{place.lstrip('.') + ': ' if place else ''}{problem}. A framework looks like "
+        f"{place + ': ' if place else ''}{problem}. A framework looks like "
         '{"arguments": [{"name": "a"}, {"name": "b"}], "attacks": [{"attacker": "a", "target": "b"}]}'
     )

@@ -13,9 +13,8 @@ from typing import Any
 from argllm_graph.batch.tables import CLAIM_COLUMNS, column_name, find_header, table_records
 from argllm_graph.errors import InputError
 from argllm_graph.evidence import text_evidence
-from argllm_graph.evidence.texts import storable
 from argllm_graph.verification import Source, clean_claim, clean_context
-from argllm_graph.verification.fields import parse_json
+from argllm_graph.verification.fields import parse_json, storable
 from argllm_graph.verification.words import one_line
 
 MAX_LINE = 50_000_000

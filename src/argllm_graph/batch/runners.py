@@ -12,11 +12,10 @@ from typing import Protocol
 from argllm_graph.batch.results import Result
 from argllm_graph.batch.rows import Row
 from argllm_graph.errors import ArgLLMError, ModelUnavailableError, needs_extra
+from argllm_graph.jobs import AT_ONCE
 from argllm_graph.state import Stage
 from argllm_graph.verifier import Verifier
 
-LOCAL_CLAIMS = 16
-"""So many claims fill the forward passes of local weights. More would only be more to lose."""
 HEAD_START = 2.0
 LOOKAHEAD = 16
 
@@ -83,7 +82,7 @@ class Threads:
         resources = verifier.resources
         remote = isinstance(resources.model, ChatModel) or isinstance(resources.scorer, ChatModel)
         concurrency = resources.connection.concurrency
-        self.width = concurrency if remote else min(concurrency, LOCAL_CLAIMS)
+        self.width = concurrency if remote else min(concurrency, AT_ONCE)
         self._pool = ThreadPoolExecutor(self.width, thread_name_prefix="argllm-batch")
 
     def submit(self, row: Row) -> Future[Result]:

@@ -113,9 +113,7 @@ def read_stream(stream: IO[bytes], name: str, most_bytes: int) -> bytes:
     data = io.BytesIO()
     while data.write(stream.read(1 << 20)):
         if data.tell() > most_bytes:
-            raise InputError(
-                f'"{name}" is larger than {most_bytes // 10**6} MB. Split it into smaller files.'
-            )
+            raise InputError(f'"{name}" is larger than {most_bytes // 10**6} MB. Make smaller files of it.')
     return data.getvalue()
 
 

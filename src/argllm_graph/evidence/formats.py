@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from argllm_graph.errors import InputError
-from argllm_graph.evidence.texts import storable
+from argllm_graph.verification.fields import storable
 from argllm_graph.verification.words import counted, listed
 
 KINDS = "text, Markdown, HTML or PDF"

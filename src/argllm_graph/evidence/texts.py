@@ -7,7 +7,7 @@ from typing import Any
 
 from argllm_graph.errors import InputError
 from argllm_graph.verification import Source
-from argllm_graph.verification.fields import MAX_NOTE
+from argllm_graph.verification.fields import MAX_NOTE, storable
 from argllm_graph.verification.words import one_line
 
 MAX_TEXTS = 10_000
@@ -56,11 +56,6 @@ def as_text(item: Any, number: int) -> Source | None:
         return None
     # A whole text may be longer than a record's quote, so it is validated only once it has been split.
     return Source.model_construct(name=name or f"passage {number}", quote=storable(text).strip())
-
-
-def storable(text: str) -> str:
-    """Without the NULs and lone surrogates that a record cannot hold."""
-    return text.encode(errors="ignore").decode().replace("\0", "")
 
 
 def _from_mapping(item: Mapping[str, Any], number: int) -> tuple[str, str]:

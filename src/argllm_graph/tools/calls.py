@@ -1,14 +1,13 @@
 """What a calling model is told about each tool, and what it may send. All of it is text and numbers."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from argllm_graph.errors import InputError
+from argllm_graph.errors import InputError, first_problem
 from argllm_graph.evidence import text_evidence
-from argllm_graph.verification import Edit, parse_edits
-
-Op = Literal["set_score", "add", "remove", "reword", "set_relation", "expand", "undo"]
+from argllm_graph.verification import Edit, Relation, parse_edits
+from argllm_graph.verification.edits import Op
 
 
 def _texts(evidence: object) -> list[str] | None:
@@ -83,7 +82,7 @@ class EditCall(BaseModel):
     )
     target: str | None = Field(None, description="An argument's id, such as A1 or A1.S1. The claim is C.")
     parent: str | None = Field(None, description="What a new argument is about. Left out: the claim.")
-    relation: Literal["support", "attack"] | None = None
+    relation: Relation | None = None
     text: str | None = None
     score: float | None = Field(None, description="A base score from 0 to 1.")
     reason: str | None = Field(None, description="Why, such as what the user said. It is stored.")
@@ -111,6 +110,5 @@ class Contest(Call):
 
 def complaint(error: ValidationError) -> str:
     """The first thing wrong with a call, in one line."""
-    first = error.errors()[0]
-    place, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ").rstrip(".")
+    place, cause = first_problem(error)
     return f'Bad "{place}": {cause}.'

@@ -94,6 +94,7 @@ class Undo(_Request):
 
 Edit: TypeAlias = SetScore | Add | Remove | Reword | SetRelation | Expand | Undo
 Edits: TypeAlias = Edit | Mapping[str, Any] | Sequence[Edit | Mapping[str, Any]]
+Op = Literal["set_score", "add", "remove", "reword", "set_relation", "expand", "undo"]
 OPS: dict[str, type[Edit]] = {kind.model_fields["op"].default: kind for kind in get_args(Edit)}
 
 
@@ -111,7 +112,7 @@ class StoredEdit(Frozen):
     """An edit as it was asked for, who made it, and the arguments it took out and put in."""
 
     id: RecordId
-    op: Literal["set_score", "add", "remove", "reword", "set_relation", "expand", "undo"]
+    op: Op
     target: Label | None = None
     parent: Label | None = None
     relation: Relation | None = None

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from argllm_graph.errors import InputError
+from argllm_graph.errors import InputError, first_problem
 
 MAX_CLAIM = 2_000
 MAX_ARGUMENT = 4_000
@@ -22,8 +22,6 @@ Reason = Literal["conflict", "weak"]
 Actor = Literal["person", "agent"]
 Origin = Literal["model", "evidence", "person", "agent", "neutral"]
 
-# Postgres cannot store a NUL, and UTF-8 cannot encode a lone surrogate.
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _RECORD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 
@@ -46,10 +44,15 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
+def storable(text: str) -> str:
+    """Without NULs, which Postgres cannot store, and lone surrogates, which UTF-8 cannot encode."""
+    return text.encode(errors="ignore").decode().replace("\0", "")
+
+
 def _clean(text: object, name: str, limit: int) -> str:
     if not isinstance(text, str):
         raise InputError(f"The {name} must be text, not {type(text).__name__}.")
-    cleaned = _UNSTORABLE.sub("", text).strip()
+    cleaned = storable(text).strip()
     if len(cleaned) > limit:
         raise InputError(f"The {name} has {len(cleaned):,} characters. Shorten it to {limit:,} or fewer.")
     return cleaned
@@ -128,14 +131,11 @@ def validated(model: type[M], data: object, what: str) -> M:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        problem = error.errors(include_url=False)[0]
-    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
-    place = place.removeprefix(".")[:80]
-    if problem["type"] == "missing":
+        kind, (place, cause) = error.errors()[0]["type"], first_problem(error)
+    if kind == "missing":
         raise InputError(f'{what} needs "{place}".')
-    if problem["type"] == "extra_forbidden":
+    if kind == "extra_forbidden":
         raise InputError(f'{what} takes no "{place}". It takes {", ".join(model.model_fields)}.')
-    cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
     raise InputError(f'{what} has a bad "{place}": {cause}.' if place else f"{cause}.")
 
 
