@@ -1,7 +1,7 @@
 """An argument, from a draft to its place in the tree."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from itertools import count
 from typing import Annotated, Literal
 
@@ -104,5 +104,9 @@ def next_id(parent: str, relation: Relation, taken: Container[str]) -> str:
     >>> next_id("C", "attack", {"C", "A1"}), next_id("A1", "support", {"C", "A1"})
     ('A2', 'A1.S1')
     """
+    return next(free_ids(parent, relation, taken))
+
+
+def free_ids(parent: str, relation: Relation, taken: Container[str]) -> Iterator[str]:
     stem = ("" if parent == CLAIM else f"{parent}.") + ("S" if relation == "support" else "A")
-    return next(label for number in count(1) if (label := f"{stem}{number}") not in taken)
+    return (label for number in count(1) if (label := f"{stem}{number}") not in taken)

@@ -1,10 +1,10 @@
 """Making edits: from a request to the swap of arguments that carries it out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from argllm_graph.errors import InputError
-from argllm_graph.verification.arguments import CLAIM, Draft, Node, next_id, without_strength
+from argllm_graph.verification.arguments import CLAIM, Draft, Node, free_ids, without_strength
 from argllm_graph.verification.edits import (
     Add,
     Edit,
@@ -31,6 +31,7 @@ class Editor:
         self.tree = Tree(arguments)
         self.made: list[StoredEdit] = []
         self._taken = _Labels(self.tree.nodes)
+        self._free: dict[tuple[str, str], Iterator[str]] = {}
         self._seen: set[str] = set()
         self._standing: dict[str, StoredEdit] = {}
         self._anchor_of: dict[str, str] = {}
@@ -89,7 +90,9 @@ class Editor:
         self._store(vars(edit) | stamp | place | {"before": before, "after": after})
 
     def _place(self, draft: Draft, parent: str) -> Node:
-        label = next_id(parent, draft.relation, self._taken)
+        # No label is ever freed, so each search goes on from where the last one ended.
+        free = self._free.setdefault((parent, draft.relation), free_ids(parent, draft.relation, self._taken))
+        label = next(free)
         self._taken.add(label)
         return validated(Node, vars(draft) | {"id": label, "parent": parent}, "The new argument")
 
