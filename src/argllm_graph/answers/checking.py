@@ -72,7 +72,7 @@ def check_with(
     on_progress: Callable[[int, int], object] | None = None,
 ) -> Check:
     """`check` on a verifier that is kept. `on_progress` hears how many of how many claims are done."""
-    _refuse_bad_input(text, max_claims)
+    refuse_bad_input(text, max_claims)
     context, question = clean_context(context), question and one_line(question, _MOST_QUESTION)
     parts = split_text(text, question)
     pieces = [part for part in parts if isinstance(part, Piece)]
@@ -108,7 +108,7 @@ def check_with(
     return Check(claims, sorted(skipped, key=lambda part: part.span), usage)
 
 
-def _refuse_bad_input(text: object, max_claims: int) -> None:
+def refuse_bad_input(text: object, max_claims: int) -> None:
     if not isinstance(text, str):
         raise InputError(f"The text to check must be a string, not {type(text).__name__}.")
     if len(text) > MAX_TEXT:

@@ -36,13 +36,14 @@ def command(
     \b
       argllm check summary.md --evidence report.pdf --fail-on false
     """
-    from argllm_graph.answers.checking import MAX_CLAIMS, check_with
+    from argllm_graph.answers.checking import MAX_CLAIMS, check_with, refuse_bad_input
     from argllm_graph.answers.view import check_view
     from argllm_graph.ledger import Ledger
     from argllm_graph.verifier import Verifier
 
     # Whatever can be refused is refused before the wait for a model.
-    text = _read(file)
+    text, max_claims = _read(file), max_claims or MAX_CLAIMS
+    refuse_bad_input(text, max_claims)
     verifier, ledger = Verifier(**models.load()), Ledger(db).connect()
     load_models(verifier)
     with spinner("Finding the claims") as say:
@@ -51,7 +52,7 @@ def command(
             text,
             context,
             question=question,
-            max_claims=max_claims or MAX_CLAIMS,
+            max_claims=max_claims,
             ledger=ledger,
             on_progress=lambda done, total: say(f"Checked {done:,} of {total:,} claims"),
         )
