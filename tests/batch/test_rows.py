@@ -95,6 +95,11 @@ def test_context_and_evidence_are_text(read):
     ]
 
 
+def test_the_empty_cells_of_a_data_frame_are_empty(read):
+    (row,) = read("a.jsonl", '{"id": NaN, "claim": "Bats see.", "context": NaN, "evidence": NaN}')
+    assert (row.input_id, row.context, row.evidence, row.error) == ("1", None, None, None)
+
+
 def test_a_blank_evidence_cell_is_none_and_a_cell_may_hold_json(read):
     rows = read("a.csv", 'claim,evidence\nA.,\nB.,[]\nC.,[1] says so.\nD.,"[""x"", ""y""]"')
     quotes = [row.evidence and [source.quote for source in row.evidence] for row in rows]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -85,7 +86,7 @@ def _row(item: object, input_id: str) -> Row:
     if isinstance(item, InputError):
         return Row(input_id, error=str(item))
     given = item if isinstance(item, Mapping) else {"claim": item}
-    fields = {column_name(str(name)): value for name, value in given.items()}
+    fields = {column_name(str(name)): None if _is_nan(value) else value for name, value in given.items()}
     try:
         input_id = _id(fields) or input_id
         if _UNDECODED.search(_text(fields)):
@@ -99,6 +100,11 @@ def _row(item: object, input_id: str) -> Row:
         )
     except InputError as error:
         return Row(input_id, fields=fields, error=str(error))
+
+
+def _is_nan(value: object) -> bool:
+    """That is how a data frame gives an empty cell."""
+    return isinstance(value, float) and math.isnan(value)
 
 
 def _id(fields: Mapping[str, Any]) -> str:
