@@ -53,3 +53,9 @@ def test_a_long_text_stays_whole_until_evidence_splits_it():
 def test_too_much_is_refused(value):
     with pytest.raises(InputError, match="or fewer"):
         text_evidence(value)
+
+
+def test_a_signed_url_names_its_passage_without_what_signs_it():
+    url = "https://example.org/a.pdf?id=7&api_key=SECRET&X-Amz-Signature=SECRET#page=2"
+    (passage,) = text_evidence({"text": "Bats see.", "source": url})
+    assert passage.name == url.replace("SECRET", "")

@@ -14,7 +14,11 @@ MAX_TEXTS = 10_000
 MAX_CHARACTERS = 10_000_000
 
 _ABSOLUTE = re.compile(r"[/\\]|~\w*/|[a-z]:[/\\]|file:/", re.IGNORECASE)
-_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+# A URL's user and password, and the values of the parameters that sign it.
+_SECRETS = re.compile(
+    r"(?<=://)[^/\s]*@|([?&#][\w-]*(?:key|token|secret|password|credential|sig|signature)=)[^&#\s]*",
+    re.IGNORECASE,
+)
 
 
 def text_evidence(value: object) -> list[Source]:
@@ -74,7 +78,7 @@ def _name(about: Mapping[str, Any]) -> str:
     values = (about.get(key) for key in ("source", "name", "url", "title", "file_path", "id"))
     names = (one_line(str(v), MAX_NOTE // 2) for v in values if isinstance(v, str | int | PurePath))
     name = next(filter(None, names), "")
-    name = PureWindowsPath(name).name if _ABSOLUTE.match(name) else _LOGIN.sub("", name)
+    name = PureWindowsPath(name).name if _ABSOLUTE.match(name) else _SECRETS.sub(r"\1", name)
     page = about.get("page_label") or about.get("page_number")
     if page is None and isinstance(page := about.get("page"), int) and "total_pages" in about:
         page += 1  # LangChain's PDF loaders count from 0.
