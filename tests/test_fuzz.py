@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 from argllm_graph import ArgLLMError, Ledger, Verification, render
 from argllm_graph.acceptability.formats import parse_framework
 from argllm_graph.answers.splitting import split_text
-from argllm_graph.batch.rows import read_rows
+from argllm_graph.batch import read_rows
 from argllm_graph.cli import main
 from argllm_graph.models.replies import stated_label, stated_number, token_shares, without_thinking
 from argllm_graph.models.requests import Reply

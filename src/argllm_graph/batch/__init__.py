@@ -2,8 +2,9 @@
 
 from argllm_graph.batch.cache import SQLiteCache
 from argllm_graph.batch.files import Tally, verify_file
+from argllm_graph.batch.inputs import read_rows
 from argllm_graph.batch.many import averify_many, verify_many
 from argllm_graph.batch.results import Result
-from argllm_graph.batch.rows import Row, read_rows
+from argllm_graph.batch.rows import Row
 
 __all__ = ["Result", "Row", "SQLiteCache", "Tally", "averify_many", "read_rows", "verify_file", "verify_many"]

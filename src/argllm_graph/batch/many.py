@@ -6,8 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
+from argllm_graph.batch.inputs import read_rows
 from argllm_graph.batch.results import Result
-from argllm_graph.batch.rows import Row, as_rows, read_rows
+from argllm_graph.batch.rows import Row, as_rows
 from argllm_graph.batch.runners import run
 from argllm_graph.errors import InputError
 from argllm_graph.models import ModelLike

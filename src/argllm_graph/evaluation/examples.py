@@ -7,7 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from argllm_graph.batch.rows import Row, as_rows, read_rows
+from argllm_graph.batch.inputs import read_rows
+from argllm_graph.batch.rows import Row, as_rows
 from argllm_graph.errors import InputError, needs_extra
 from argllm_graph.verification import Source, Verdict
 
