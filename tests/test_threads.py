@@ -1,9 +1,10 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import pytest
 
-from argllm_graph.threads import fan_out
+from argllm_graph.threads import DaemonPool, fan_out
 
 
 def test_instant_work_stays_on_one_thread():
@@ -26,3 +27,19 @@ def test_an_error_belongs_to_its_own_item():
         failed, answered = fan_out(pool, ["a"].__getitem__, [1, 0], head_start=30)
     assert isinstance(failed.exception(), IndexError)
     assert answered.result() == "a"
+
+
+def test_a_pool_is_bounded_keeps_the_context_and_lets_idle_threads_end():
+    pool, together, mark = DaemonPool(3, "test"), threading.Barrier(3, timeout=30), ContextVar("mark")
+    mark.set("mine")
+
+    def work():
+        together.wait()
+        return threading.current_thread(), mark.get()
+
+    for _ in range(2):
+        threads, marks = zip(*(f.result() for f in [pool.submit(work) for _ in range(9)]), strict=True)
+        assert (len(set(threads)), set(marks)) == (3, {"mine"})
+        for thread in threads:
+            thread.join(30)
+            assert not thread.is_alive()

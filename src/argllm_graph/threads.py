@@ -2,24 +2,74 @@
 
 import asyncio
 import contextvars
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, wait
 from contextlib import suppress
 from functools import partial
+from queue import Empty, SimpleQueue
 from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Item = TypeVar("Item")
 
+IDLE_SECONDS = 0.5
+
+
+def _settle(future: Future[T], work: Callable[[], T]) -> None:
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+
+class DaemonPool(Executor):
+    """Up to `size` threads, which work in the submitter's context and end when they are idle.
+
+    Python waits at exit for a `ThreadPoolExecutor`, so one silent server would outlast Ctrl-C by minutes.
+    """
+
+    def __init__(self, size: int, name: str) -> None:
+        self._size, self._name = size, name
+        self._tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._threads = self._unfinished = 0
+
+    def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        future: Future[T] = Future()
+        call = partial(work, *args, **kwargs)
+        with self._lock:
+            self._tasks.put(partial(contextvars.copy_context().run, _settle, future, call))
+            self._unfinished += 1
+            if self._threads >= min(self._unfinished, self._size):
+                return future
+            self._threads += 1
+        threading.Thread(target=self._serve, name=self._name, daemon=True).start()
+        return future
+
+    def _serve(self) -> None:
+        while True:
+            try:
+                self._tasks.get(timeout=IDLE_SECONDS)()
+            except Empty:
+                with self._lock:
+                    if self._threads > self._unfinished:
+                        self._threads -= 1
+                        return
+            else:
+                with self._lock:
+                    self._unfinished -= 1
+
+
 # These threads only wait for a model. The event loop's own pool has about six, which would cap concurrency.
-_WAITING = ThreadPoolExecutor(256, thread_name_prefix="argllm")
+_WAITING = DaemonPool(256, "argllm")
 
 
 async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    call = partial(work, *args, **kwargs)
-    return await asyncio.get_running_loop().run_in_executor(_WAITING, contextvars.copy_context().run, call)
+    return await asyncio.wrap_future(_WAITING.submit(work, *args, **kwargs))
 
 
 def fan_out(
@@ -38,11 +88,7 @@ def fan_out(
         with suppress(IndexError):
             while True:
                 future, item = queue.popleft()
-                if future.set_running_or_notify_cancel():
-                    try:
-                        future.set_result(work(item))
-                    except BaseException as error:
-                        future.set_exception(error)
+                _settle(future, partial(work, item))
 
     wait([pool.submit(drain)], head_start)
     for _ in range(len(queue)):

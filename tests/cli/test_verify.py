@@ -1,6 +1,8 @@
 import json
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -67,3 +69,22 @@ def test_on_real_weights_nothing_but_the_result_is_printed():
     command = [Path(sys.executable).with_name("argllm"), "verify", "Bats are blind.", "--json"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert (json.loads(result.stdout)["settings"]["model"], result.stderr) == (SMALL_MODEL, "")
+
+
+def test_ctrl_c_does_not_wait_for_a_silent_server(server):
+    asked, over = threading.Event(), threading.Event()
+    server.override = lambda request: asked.set() or over.wait(60)
+    words = ["verify", "Bats are blind.", "--model", "stub", "--base-url", server.url]
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("argllm"), *words],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
+    ) as process:
+        try:
+            assert asked.wait(60)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=10)[1].strip() == "Aborted!"
+        finally:
+            process.kill()
+            over.set()
