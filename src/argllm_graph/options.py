@@ -33,7 +33,8 @@ class Options(BaseModel):
 
     @model_validator(mode="after")
     def _fits_a_record(self) -> Self:
-        size = sum((2 * self.breadth) ** level for level in range(self.depth + 1))
+        # Even at depth 0, a reviewer may have the claim expanded.
+        size = sum((2 * self.breadth) ** level for level in range(max(self.depth, 1) + 1))
         if size > MAX_ARGUMENTS:
             raise InputError(
                 f"Depth {self.depth} and breadth {self.breadth} ask for more than {MAX_ARGUMENTS:,} "

@@ -1,5 +1,6 @@
 """The stages run one after another, for callers who need no pause, checkpoint or stream."""
 
+import os
 from collections.abc import Callable
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -54,6 +55,8 @@ class Verifier:
 
     def __init__(self, model: ModelLike = None, **settings: Unpack[VerifierSettings]) -> None:
         given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+        if model is None and os.environ.get("ARGLLM_MODEL"):
+            given.setdefault("base_url", os.environ.get("ARGLLM_BASE_URL"))
         self.resources = Resources(
             chosen_model=named(model),
             chosen_scoring_model=given.pop("scoring_model", None),
@@ -94,7 +97,11 @@ class Verifier:
             return verification.contest(parsed, actor=actor, author=author)
         rehearse(verification, parsed)
         made_with = verification.settings
-        inherited = Options(preset="paper" if made_with.preset == "paper" else "default")
+        stated = (made_with.scoring, made_with.scoring_model) == ("stated", self.resources.scorer.name)
+        inherited = Options(
+            preset="paper" if made_with.preset == "paper" else "default",
+            scoring="stated" if stated else "auto",
+        )
         options = inherited.replacing(self.options.model_dump(exclude_unset=True))
         state: Work = {
             "inquiry": {

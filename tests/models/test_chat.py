@@ -8,8 +8,8 @@ import traceback
 import pytest
 from langchain_openai import ChatOpenAI
 
-from argllm_graph import averify, verify
-from argllm_graph.errors import ModelError, ModelUnavailableError
+from argllm_graph import averify, contest, verify
+from argllm_graph.errors import InputError, ModelError, ModelUnavailableError
 from tests.scripted import Scripted, logprobs_of
 from tests.stub_server import completion, failure
 
@@ -153,3 +153,91 @@ def test_a_verification_costs_one_round_trip_more_than_its_depth(depth, gives_lo
 
 def test_one_model_serves_one_event_loop_after_another(model):
     assert [asyncio.run(averify(CLAIM, model)).verdict for _ in range(2)] == ["false", "false"]
+
+
+def test_thoughts_without_an_opening_tag_are_never_an_argument_or_a_score(server, model):
+    def think(request):
+        if request["max_completion_tokens"] < 1000:
+            return completion("Okay, the user wants 1 answer. Let me", "length")
+        status, body = server.usual(request | {"logprobs": False})
+        message = body["choices"][0]["message"]
+        message["content"] = f"Okay.</think>{message['content']}"
+        return status, body
+
+    server.override = think
+    v = verify(CLAIM, model)
+    assert (v["A1"].text, v["A1"].base_score) == ("Point 1 against (Bats are blind).", 0.8)
+
+
+def test_a_score_that_a_preamble_cut_off_is_asked_for_with_more_room(server, model):
+    def wordy(request):
+        if "\nText: " in request["messages"][-1]["content"] and request["max_completion_tokens"] < 500:
+            return completion("Looking at the text, it seems", "length")
+        return server.usual(request | {"logprobs": False})
+
+    server.override = wordy
+    assert verify(CLAIM, model)["A1"].base_score == 0.8
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "`max_tokens` must be greater than `thinking.budget_tokens`.",
+        "Could not finish the message because max_tokens or model output limit was reached.",
+        "Unrecognized request argument supplied: max_completion_tokens",
+    ],
+)
+def test_a_model_that_rejects_a_cap_is_asked_without_one(server, model, complaint):
+    server.override = lambda request: failure(400, complaint) if "max_completion_tokens" in request else None
+    v = verify(CLAIM, model)
+    assert (v.verdict, v.settings.scoring) == ("false", "token_probabilities")
+
+
+def test_a_thinker_keeps_the_larger_room_that_its_owner_gave_it(server):
+    server.override = lambda r: completion("", "length") if r["max_completion_tokens"] < 9000 else None
+    model = ChatOpenAI(model="stub", base_url=server.url, api_key=KEY, max_tokens=9000)
+    assert verify(CLAIM, model).verdict == "false"
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        {"token": "True", "logprob": -0.6, "top_logprobs": []},
+        {"token": "True", "logprob": None, "top_logprobs": [{"token": "True", "logprob": None}]},
+        {"text": "True"},
+    ],
+)
+def test_probabilities_that_weigh_no_alternatives_give_way_to_stated_scores(server, model, token):
+    server.override = lambda r: (
+        completion("True", logprobs={"content": [token]}) if r.get("logprobs") else None
+    )
+    v = verify(CLAIM, model, depth=0)
+    assert (v.settings.scoring, v.strength) == ("stated", 0.5)
+
+
+def test_the_probabilities_of_hidden_thoughts_are_not_the_answers(server, model):
+    steps = [{"True": 1}, {" or": 1}, {" False": 1}, {"?": 1}, {"<|end|>": 1}, {"False": 0.9, "True": 0.1}]
+    tokens = [logprobs_of(step)["content"][0] for step in steps]
+    server.override = lambda request: completion("False", logprobs={"content": tokens})
+    assert verify(CLAIM, model, depth=0).strength == pytest.approx(0.1)
+
+
+def test_a_contest_scores_the_way_that_the_tree_was_scored(server, model):
+    server.truths = {"sonar": 0.234}
+    edit = {"op": "add", "relation": "support", "text": "They use sonar."}
+    assert contest(verify(CLAIM, model, scoring="stated"), edit, model)["S2"].base_score == 0.23
+
+
+def test_the_environments_model_is_reached_at_the_environments_server(server, monkeypatch):
+    monkeypatch.setenv("ARGLLM_MODEL", "openai:stub")
+    monkeypatch.setenv("ARGLLM_BASE_URL", server.url)
+    assert verify(CLAIM).verdict == "false"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"timeout": float("inf")}, {"timeout": "5"}, {"depth": 0, "breadth": 10**9}],
+)
+def test_settings_that_cannot_work_are_refused(settings):
+    with pytest.raises(InputError):
+        verify(CLAIM, Scripted(), **settings)

@@ -1,7 +1,7 @@
 """Answer requests from any LangChain chat model.
 
 Requests run on threads, under `ainvoke` too: LangChain's async OpenAI client belongs to the first event loop
-that uses it, and fails on the next. Nothing is retried here, because the provider's client does that.
+that uses it, and fails on the next. A failure is not retried here, because the provider's client does that.
 """
 
 import time
@@ -9,29 +9,30 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, partial
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
-from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from argllm_graph.errors import ModelError
-from argllm_graph.models.failures import explained, may_be_about_logprobs
-from argllm_graph.models.replies import Token, stated_label, token_shares, without_thinking
+from argllm_graph.models.failures import explained, is_about_the_cap, may_be_about_logprobs
+from argllm_graph.models.messages import messages_for, reply_in, tokens_in
+from argllm_graph.models.replies import THOUGHTS_END, Token, stated_label, stated_number, token_shares
 from argllm_graph.models.requests import Choose, Prompt, Reply, Request, Write
-from argllm_graph.threads import fan_out
+from argllm_graph.models.wrappers import clients, field_among, with_clients
+from argllm_graph.threads import DaemonPool, fan_out
 from argllm_graph.verification import Usage
 
 LABEL_TOKENS = 16
+PREAMBLE_TOKENS = 512
 THINKING_TOKENS = 4096
 INSTANT, HEAD_START = 0.005, 0.01  # seconds
 LENGTH_FIELDS = ("max_tokens", "num_predict", "max_output_tokens", "max_new_tokens")
 TIMEOUT_FIELDS = ("request_timeout", "default_request_timeout")
-MESSAGES = {"system": SystemMessage, "user": HumanMessage, "assistant": AIMessage}
 # "nostream" keeps these calls out of LangGraph's message stream.
 CONFIG: RunnableConfig = {"tags": ["nostream", "argllm"]}
-PROBE = Prompt((("user", "Is snow white? Answer True or False."),))
+PROBE = Write(Prompt((("user", "Is snow white? Answer True or False."),)), LABEL_TOKENS)
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Traits:
     logprobs: bool | None = None
     probed: bool = False
     thinks: bool = False
+    takes_a_cap: bool = True
     instant: bool = False
     """Its latest reply took no time, as one from a cache does."""
 
@@ -50,14 +52,10 @@ class ChatModel:
         self.name = name
         self.details: dict[str, str] = {}
         self._chat, self._traits = chat, traits
-        self._pool = ContextThreadPoolExecutor(concurrency, thread_name_prefix="argllm-chat")
-        self._capped = cache(self._with_cap)
-        self._fields = getattr(type(chat), "model_fields", {})
-        client = getattr(chat, "bound", chat)
-        timeouts = [getattr(client, field) for field in TIMEOUT_FIELDS if hasattr(client, field)]
-        self._options = {"stream": False} | ({"timeout": timeout} if timeouts == [None] else {})
-        # A client with a timeout of its own reports it, once it has retried. Others are given up on.
-        self._patience = None if timeouts else timeout
+        self._pool = DaemonPool(concurrency, "argllm-chat")
+        self._prepared = cache(partial(_prepared, chat, timeout))
+        # A client that keeps time, or waits its turn at a rate limiter, is left to. Others are given up on.
+        self._patience = None if all(map(_keeps_time, clients(chat))) else timeout
         self._last_reply = 0.0
 
     def ask(self, requests: Sequence[Request]) -> list[Reply]:
@@ -68,10 +66,11 @@ class ChatModel:
         replies = self._answer_all(requests)
         if probe and replies and wait([probe], self._patience).done:
             replies[0] = replace(replies[0], usage=replies[0].usage + probe.result())
-        if self._traits.logprobs is False:
-            # Scores in one tree are all read the same way, even if the model stopped giving probabilities.
-            stale = [i for i, request in enumerate(requests) if _has_fallback(request, replies[i])]
-            for i, reply in zip(stale, self._answer_all([requests[i] for i in stale]), strict=True):
+        # Scores in one tree are all read the same way, even if only some came without probabilities.
+        fallbacks = {i: r.otherwise for i, r in enumerate(requests) if isinstance(r, Choose) and r.otherwise}
+        stale = {i: request for i, request in fallbacks.items() if replies[i].probabilities}
+        if 0 < len(stale) < len(fallbacks):
+            for i, reply in zip(stale, self._answer_all(list(stale.values())), strict=True):
                 replies[i] = replace(reply, usage=reply.usage + replies[i].usage)
         return replies
 
@@ -86,7 +85,7 @@ class ChatModel:
                     future.result()
                 if not waiting:
                     break
-                if self._last_reply < waiting_since and not getattr(self._chat, "rate_limiter", None):
+                if self._last_reply < waiting_since:
                     raise explained(TimeoutError(), self.name, self._chat)
             return [future.result() for future in futures]
         finally:
@@ -95,16 +94,16 @@ class ChatModel:
 
     def _probe(self) -> Usage:
         with suppress(ModelError):  # The requests beside it will say what is wrong.
-            return self._complete(PROBE, LABEL_TOKENS, logprobs=True)[0].usage
+            return self._complete(PROBE, logprobs=True)[0].usage
         return Usage()
 
     def _answer(self, request: Request) -> Reply:
         if isinstance(request, Write):
-            return self._complete(request.prompt, request.max_tokens, logprobs=False)[0]
+            return self._complete(request, logprobs=False)[0]
         logprobs = self._traits.logprobs is not False
         if request.otherwise and not logprobs:
             return self._answer(request.otherwise)
-        reply, tokens = self._complete(request.prompt, LABEL_TOKENS, logprobs)
+        reply, tokens = self._complete(request, logprobs)
         if reply.refused:
             raise ModelError(f"{self.name} refused to give a score. Reword the claim, or try another model.")
         if tokens:
@@ -114,73 +113,76 @@ class ChatModel:
             return replace(stated, usage=stated.usage + reply.usage)
         return replace(reply, probabilities=stated_label(request.labels, reply))
 
-    def _complete(self, prompt: Prompt, max_tokens: int, logprobs: bool) -> tuple[Reply, list[Token]]:
-        roomy = self._traits.thinks
-        message = self._invoke(prompt, max_tokens + THINKING_TOKENS * roomy, logprobs)
-        reply, tokens = _reply(message), _tokens(message)
-        if reply.cut_off and not reply.text and not roomy:
-            self._traits.thinks = True
-            again, tokens = self._complete(prompt, max_tokens, logprobs)
+    def _complete(self, request: Request, logprobs: bool, room: int = 0) -> tuple[Reply, list[Token]]:
+        room = THINKING_TOKENS if self._traits.thinks else room
+        cap = room + (request.max_tokens if isinstance(request, Write) else LABEL_TOKENS)
+        message = self._invoke(request.prompt, cap if self._traits.takes_a_cap else None, logprobs)
+        reply, tokens = reply_in(message), tokens_in(message)
+        self._traits.thinks |= bool(THOUGHTS_END.search(message.text)) or (reply.cut_off and not reply.text)
+        if reply.cut_off and (needed := _room_needed(request, reply, tokens)) > room:
+            again, tokens = self._complete(request, logprobs, needed)
             return replace(again, usage=again.usage + reply.usage), tokens
-        self._traits.thinks |= "</think>" in message.text
         if logprobs and reply.text and not reply.refused and self._traits.logprobs is not False:
             self._traits.logprobs, self._traits.probed = bool(tokens), True
         return reply, tokens
 
-    def _invoke(self, prompt: Prompt, max_tokens: int, logprobs: bool) -> BaseMessage:
-        chat, options = self._capped(max_tokens)
-        *shared, (role, question) = prompt.messages
-        messages = [*(_shared_message(*message) for message in shared), MESSAGES[role](question + prompt.cue)]
-        asked = {"logprobs": True, "top_logprobs": 10} if logprobs else {}
+    def _invoke(self, prompt: Prompt, cap: int | None, logprobs: bool) -> BaseMessage:
         started = time.monotonic()
         try:
-            message: BaseMessage = chat.invoke(messages, CONFIG, **options, **asked)
+            message = self._prepared(cap, logprobs).invoke(messages_for(prompt), CONFIG)
         except Exception as error:
+            if cap and is_about_the_cap(error):
+                uncapped = self._invoke(prompt, None, logprobs)
+                self._traits.takes_a_cap = False
+                return uncapped
             if logprobs and may_be_about_logprobs(error):
-                return self._invoke(prompt, max_tokens, logprobs=False)
+                return self._invoke(prompt, cap, logprobs=False)
             # The original may quote the key, and a chained exception would be logged with it.
             raise explained(error, self.name, self._chat) from None
         self._last_reply = time.monotonic()
         self._traits.instant = self._last_reply - started < INSTANT
-        return message
-
-    def _with_cap(self, max_tokens: int) -> tuple[Any, dict[str, Any]]:
-        """The model and call options that limit a reply's length, which every provider names differently."""
-        field = next((field for field in LENGTH_FIELDS if field in self._fields), None)
-        if field == "max_tokens":
-            return self._chat, self._options | {field: max_tokens}
-        return self._chat.model_copy(update={field: max_tokens}) if field else self._chat, self._options
+        if not isinstance(message, BaseMessage | str):
+            raise ModelError(
+                f"{self.name} gave a {type(message).__name__}, not a message. Pass a chat model."
+            )
+        return AIMessage(message) if isinstance(message, str) else message
 
 
-@lru_cache(maxsize=256)
-def _shared_message(role: str, text: str) -> BaseMessage:
-    """Building a prompt's system text and examples anew costs as much as LangChain's whole call."""
-    message: BaseMessage = MESSAGES[role](text)
-    return message
+def _keeps_time(client: Any) -> bool:
+    own = getattr(client, "timeout", None) or getattr(client, "rate_limiter", None)
+    return bool(own or field_among(TIMEOUT_FIELDS, client))
 
 
-def _has_fallback(request: Request, reply: Reply) -> bool:
-    return isinstance(request, Choose) and request.otherwise is not None and bool(reply.probabilities)
+def _prepared(chat: Any, timeout: float, cap: int | None, logprobs: bool) -> Any:
+    """The model with a timeout and a cap on a reply's length, which every provider names differently."""
+    first_choice = clients(chat)[0]
+
+    def prepare(client: Any) -> Any:
+        options: dict[str, Any] = {"stream": False}
+        # A fallback that gave the probabilities that the first choice rejects would take over all scoring.
+        if logprobs and client is first_choice:
+            options |= {"logprobs": True, "top_logprobs": 10}
+        if (field := field_among(TIMEOUT_FIELDS, client)) and getattr(client, field) is None:
+            options["timeout"] = timeout
+        if cap and (field := field_among(LENGTH_FIELDS, client)):
+            limit = max(cap, getattr(client, field) or 0) if cap > THINKING_TOKENS else cap
+            if field != "max_tokens":
+                return client.model_copy(update={field: limit}).bind(**options)
+            options[field] = limit
+        return client.bind(**options)
+
+    return with_clients(chat, prepare)
 
 
-def _reply(message: BaseMessage) -> Reply:
-    reasons = {
-        str(message.response_metadata.get(key)).lower()
-        for key in ("normalized_finish_reason", "finish_reason", "done_reason", "stop_reason")
-    }
-    counts = getattr(message, "usage_metadata", None) or {}
-    return Reply(
-        without_thinking(message.text),
-        cut_off=bool(reasons & {"length", "max_tokens"}),
-        refused=bool(reasons & {"refusal", "content_filter"} or message.additional_kwargs.get("refusal")),
-        usage=Usage(
-            calls=1, input_tokens=counts.get("input_tokens", 0), output_tokens=counts.get("output_tokens", 0)
-        ),
-    )
-
-
-def _tokens(message: BaseMessage) -> list[Token]:
-    """OpenAI's shape is {"content": [dicts]}; Ollama's is a bare list of objects."""
-    found = message.response_metadata.get("logprobs") or []
-    tokens = found.get("content") or [] if isinstance(found, dict) else found
-    return [token if isinstance(token, dict) else token.model_dump() for token in tokens]
+def _room_needed(request: Request, reply: Reply, tokens: list[Token]) -> int:
+    """The further tokens in which a reply that was cut off might still reach its answer."""
+    if not reply.text:
+        return THINKING_TOKENS
+    try:
+        if isinstance(request, Choose) and not (tokens or request.otherwise):
+            stated_label(request.labels, reply)
+        elif isinstance(request, Write) and request.until == "number":
+            stated_number(reply)
+    except ModelError:
+        return PREAMBLE_TOKENS
+    return 0

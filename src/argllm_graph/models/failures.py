@@ -1,14 +1,18 @@
 """Turn a provider's exception into one line that names the cause and holds no key."""
 
+import os
 import re
+from collections.abc import Iterator
 from textwrap import shorten
 
 from langchain_core import exceptions
 from pydantic import SecretStr
 
 from argllm_graph.errors import ModelError, ModelUnavailableError
+from argllm_graph.models.wrappers import clients
 
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=Bearer )\S+|\bsk-[\w*-]{6,}")
+_CAP = re.compile(r"\bmax_(completion_|output_)?tokens\b")
 
 
 def may_be_about_logprobs(error: Exception) -> bool:
@@ -19,10 +23,25 @@ def may_be_about_logprobs(error: Exception) -> bool:
     return isinstance(error, rejections) or getattr(error, "status_code", None) in (400, 403, 422)
 
 
+def is_about_the_cap(error: Exception) -> bool:
+    """A cap on the reply may lie below a thinking budget, or go by a name that the server does not know."""
+    return getattr(error, "status_code", None) in (400, 422) and bool(_CAP.search(str(error)))
+
+
+def _keys(chat: object) -> Iterator[str]:
+    yield from (value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_TOKEN")))
+    for client in clients(chat):
+        fields = getattr(client, "__dict__", {})
+        yield from (value.get_secret_value() for value in fields.values() if isinstance(value, SecretStr))
+        yield from (
+            str(value).removeprefix("Bearer ") for value in (fields.get("default_headers") or {}).values()
+        )
+
+
 def without_keys(text: str, chat: object = None) -> str:
-    for value in getattr(getattr(chat, "bound", chat), "__dict__", {}).values():
-        if isinstance(value, SecretStr) and len(value.get_secret_value()) > 3:
-            text = text.replace(value.get_secret_value(), "***")
+    for key in sorted(_keys(chat), key=len, reverse=True):
+        if len(key) > 3:
+            text = text.replace(key, "***")
     return shorten(_CREDENTIALS.sub("***", text), 240, placeholder="...")
 
 

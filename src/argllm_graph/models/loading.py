@@ -5,10 +5,12 @@ import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, get_args
 
 from argllm_graph.errors import InputError, MissingExtraError, ModelUnavailableError, needs_extra
 from argllm_graph.models.requests import Model
+from argllm_graph.models.wrappers import clients, field_among, name_of, with_clients
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -40,8 +42,10 @@ class Connection:
     def __post_init__(self) -> None:
         if self.quantization not in get_args(Quantization):
             raise InputError(f"The quantization is one of {', '.join(get_args(Quantization))}.")
-        if not (self.timeout > 0 and 1 <= self.concurrency <= 1024):
-            raise InputError("The timeout must be above 0 seconds, and the concurrency from 1 to 1,024.")
+        if not (isinstance(self.timeout, int | float) and 0 < self.timeout <= 86_400):
+            raise InputError("The timeout is a number of seconds above 0, and at most a day.")
+        if not (isinstance(self.concurrency, int) and 1 <= self.concurrency <= 1024):
+            raise InputError("The concurrency is a whole number from 1 to 1,024.")
 
     @property
     def chat_fields(self) -> dict[str, Any]:
@@ -118,33 +122,28 @@ def _connect(name: str, connection: Connection) -> Any:
 
 
 def _from_object(chat: Any, connection: Connection) -> Model:
+    from langchain_core.runnables import Runnable
+
     from argllm_graph.models.chat import ChatModel, Traits
 
-    if not hasattr(chat, "invoke"):
+    if not isinstance(chat, Runnable):
         raise InputError(f"A model is a LangChain chat model or its name, not {type(chat).__name__}.")
-    if pipeline := getattr(getattr(chat, "llm", None), "pipeline", None):
+    if pipeline := getattr(getattr(clients(chat)[0], "llm", None), "pipeline", None):
         from argllm_graph.models.local.weights import borrow_weights
 
         connection.refuse_chat_fields("local weights")
         return _once_for(chat, lambda: borrow_weights(pipeline))
-    client = getattr(chat, "bound", chat)
-    title = getattr(client, "model_name", None) or getattr(client, "model", None)
-    provider = type(client).__name__
-    name = f"{provider.removeprefix('Chat').lower()}:{title}" if isinstance(title, str) else provider
-    equipped = _equipped(chat, connection)
-    return ChatModel(name, equipped, _once_for(chat, Traits), connection.timeout, connection.concurrency)
+    equipped = with_clients(chat, partial(_equipped, connection)) if connection.chat_fields else chat
+    return ChatModel(
+        name_of(chat), equipped, _once_for(chat, Traits), connection.timeout, connection.concurrency
+    )
 
 
-def _equipped(chat: Any, connection: Connection) -> Any:
-    """A shallow copy that has the rate limiter and the cache. The caller's own object stays as it is."""
-    if not connection.chat_fields:
-        return chat
-    fields = getattr(type(chat), "model_fields", {})
-    if "bound" in fields:
-        return chat.model_copy(update={"bound": _equipped(chat.bound, connection)})
-    if "rate_limiter" not in fields:
-        connection.refuse_chat_fields(f"a {type(chat).__name__}")
-    return chat.model_copy(update=connection.chat_fields)
+def _equipped(connection: Connection, client: Any) -> Any:
+    """A shallow copy that has the rate limiter and the cache."""
+    if not field_among(("rate_limiter",), client):
+        connection.refuse_chat_fields(f"a {type(client).__name__}")
+    return client.model_copy(update=connection.chat_fields)
 
 
 def _once_for(chat: object, make: Callable[[], T]) -> T:
