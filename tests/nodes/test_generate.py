@@ -30,6 +30,11 @@ def test_depth_and_breadth_give_a_full_tree_whose_labels_extend_their_parents():
         "N/A.",
         "None. Nothing supports it.",
         "I'm sorry, I can't.",
+        "None\n\nNo fact supports it.",
+        cut_off("**None**\n\nThe claim is false since"),
+        "None \u2014 bats see.",
+        "I cannot write a sentence in support of this claim.",
+        "I know of no fact that serves.",
         AIMessage("", additional_kwargs={"refusal": "No."}),
     ],
 )
@@ -41,6 +46,24 @@ def test_a_declined_argument_has_no_effect(reply):
 
 def test_a_sentence_that_begins_with_none_is_an_argument():
     assert verify(CLAIM, supporter_says("None of them can read."))["S1"].text == "None of them can read."
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '"This is true because they use sonar."',
+        "Sure! Here is one:\n\n**This is true because** they use sonar.",
+        'Here\'s a sentence: "This is true because they use sonar."',
+    ],
+)
+def test_what_a_chat_model_wraps_an_argument_in_is_left_out(reply):
+    assert verify(CLAIM, supporter_says(reply))["S1"].text == "They use sonar."
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_reply_longer_than_a_record_holds_counts_as_cut_off(preset):
+    argument = verify(CLAIM, supporter_says("They use sonar. " * 4000), preset=preset)["S1"]
+    assert argument.truncated if preset == "paper" else argument.text.endswith("sonar.")
 
 
 def test_repeats_of_the_claim_or_of_another_argument_are_dropped():

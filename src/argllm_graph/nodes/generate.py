@@ -13,34 +13,43 @@ from argllm_graph.resources import Resources
 from argllm_graph.sentences import whole_sentences
 from argllm_graph.state import Candidate, Topic, Work
 from argllm_graph.verification import Relation, Usage, clean_argument, next_id
+from argllm_graph.verification.fields import MAX_ARGUMENT
 
 SENTENCE_TOKENS = 64
 PAPER_TOKENS = 128
 MORE_ROOM = 4
+LONGEST_REPLY = MAX_ARGUMENT - len("That is because ")
 SIDES: tuple[Relation, ...] = ("support", "attack")
 
 _DECLINES = re.compile(
-    r"\W*(none|n/?a|no (convincing |such |valid )?(argument|fact)s?)\W*($|\n|(?<=[.:(-]))"
-    r"|(i'?m |i am )?sorry\b|i (cannot|can['’]t|won['’]t|am unable to) (help|assist|provide|argue)",  # noqa: RUF001
+    r"\W*+(none|n/?a|no (convincing |such |valid )?(argument|fact)s?)"
+    r"(\W*+$|[ *_\"']*+([\n.,:(\u2013\u2014]|- ))"
+    r"|(i['\u2019]?m |i am )?sorry\b|i apologi[sz]e\b"
+    r"|i know (of )?no\b|i (do not|don['\u2019]t) know (of )?any\b"
+    r"|i( cannot| can['\u2019]t| won['\u2019]t|( am|['\u2019]m) (unable|not able) to) "
+    r"(help|assist|provide|argue|write|support|comply|fulfil|generate|think of|in good)",
     re.IGNORECASE,
 )
 _HEADING = re.compile(
-    rf"^(?:[-*•]\s+|\d\.\s+|\**(?:for|against|(?:\w+ )?argument)\**:\**\s*|(?:{FOR}|{AGAINST})[:,]?\s*)+",
+    r"^(?:[-*•]\s+|\d\.\s+|\**(?:for|against|(?:\w+ )?argument)\**:\**\s*"
+    r"|(?:(?:sure|certainly|okay|of course)[!,.] )?here(?: is|['\u2019]s) [^:\n]{1,80}:\s*"
+    rf"|\**(?:{FOR}|{AGAINST})[:,]?\**\s*)+",
     re.IGNORECASE,
 )
+_QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]')
 
 
 def generate(state: Work, resources: Resources) -> Work:
     options, context = Options(**state["inquiry"]["options"]), state["inquiry"]["context"]
     slots = list(product(state["topics"], SIDES, range(options.breadth)))
     requests = [request_for(*slot, context, options, resources.prompts) for slot in slots]
-    replies = resources.model.ask(requests)
+    replies = list(map(within_limit, resources.model.ask(requests)))
     usage = Usage(**state["usage"]) + total_usage(replies)
 
-    if short := [i for i, reply in enumerate(replies) if not reply.refused and not text_of(reply, options)]:
+    if short := [i for i, reply in enumerate(replies) if is_unfinished(reply, options)]:
         roomier = [replace(requests[i], max_tokens=requests[i].max_tokens * MORE_ROOM) for i in short]
         for i, reply in zip(short, resources.model.ask(roomier), strict=True):
-            replies[i], usage = reply, usage + reply.usage
+            replies[i], usage = within_limit(reply), usage + reply.usage
 
     candidates, dropped, topics = list(state["candidates"]), list(state["dropped"]), []
     labels = {candidate["id"] for candidate in candidates}
@@ -88,11 +97,25 @@ def request_for(
     return Write(prompt, SENTENCE_TOKENS, until="sentence", seed=seed if index else None)
 
 
+def within_limit(reply: Reply) -> Reply:
+    """A server that ignores the cap may write more than a record holds, which is then cut off here."""
+    if len(reply.text) <= LONGEST_REPLY:
+        return reply
+    return replace(reply, text=reply.text[:LONGEST_REPLY], cut_off=True)
+
+
+def is_unfinished(reply: Reply, options: Options) -> bool:
+    return reason_to_drop(reply, text_of(reply, options), set()) == "unfinished"
+
+
 def text_of(reply: Reply, options: Options) -> str:
     """The argument in a reply: its whole sentences, or under the paper's preset all of it."""
     if options.paper:
-        return reply.text
-    text = " ".join(_HEADING.sub("", whole_sentences(reply.text) if reply.cut_off else reply.text).split())
+        return reply.text if re.search(r"\w", reply.text) else ""
+    text = _HEADING.sub("", whole_sentences(reply.text) if reply.cut_off else reply.text)
+    if quoted := _QUOTED.fullmatch(text):
+        text = _HEADING.sub("", quoted[1])
+    text = " ".join(text.split())
     if not re.search(r"\w", text):
         return ""
     if text.startswith("of "):
@@ -111,7 +134,7 @@ def gist(text: str) -> str:
 
 
 def reason_to_drop(reply: Reply, text: str, seen: set[str]) -> str | None:
-    if reply.refused or _DECLINES.match(text):
+    if reply.refused or _DECLINES.match(text) or _DECLINES.match(reply.text):
         return "declined"
     if not text:
         return "unfinished"
