@@ -96,5 +96,5 @@ def _tool(kind: type[C], answer: Callable[[C, Runtime], Result]) -> BaseTool:
         coroutine=arun,
         response_format="content_and_artifact",
         handle_tool_error=True,
-        handle_validation_error=lambda error: f"{kind.failure} {complaint(error)}",
+        handle_validation_error=lambda error: f"{kind.failure} {complaint(error)}",  # type: ignore[arg-type]
     )
