@@ -5,6 +5,7 @@ import traceback
 import pytest
 from langchain_core.caches import InMemoryCache
 from langchain_core.output_parsers import StrOutputParser
+from langchain_core.runnables import ConfigurableField
 from langchain_openai import ChatOpenAI
 
 from argllm_graph import verify
@@ -45,6 +46,19 @@ def test_a_wrapped_models_key_is_in_no_error(server, model):
     with pytest.raises(ModelError) as raised:
         verify(CLAIM, model, depth=0)
     assert KEY not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda chat: chat | StrOutputParser(),
+        lambda chat: chat.configurable_fields(seed=ConfigurableField("seed")),
+    ],
+)
+def test_a_key_inside_any_other_runnable_is_in_no_error(server, wrap):
+    server.override = lambda request: failure(401, f"Incorrect API key provided: {KEY}")
+    with pytest.raises(ModelError, match=r"provided: \*\*\*"):
+        verify(CLAIM, wrap(client(server)), depth=0)
 
 
 def test_a_key_in_a_header_is_in_no_error(server):

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from textwrap import shorten
 
 from langchain_core import exceptions
+from langchain_core.runnables import Runnable
 from pydantic import SecretStr
 
 from argllm_graph.errors import ModelError, ModelUnavailableError
-from argllm_graph.models.wrappers import clients
 
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=Bearer )\S+|\bsk-[\w*-]{6,}")
 _CAP = re.compile(r"\bmax_(completion_|output_)?tokens\b")
@@ -28,18 +28,22 @@ def is_about_the_cap(error: Exception) -> bool:
     return getattr(error, "status_code", None) in (400, 422) and bool(_CAP.search(str(error)))
 
 
-def _keys(chat: object) -> Iterator[str]:
-    yield from (value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_TOKEN")))
-    for client in clients(chat):
-        fields = getattr(client, "__dict__", {})
-        yield from (value.get_secret_value() for value in fields.values() if isinstance(value, SecretStr))
-        yield from (
-            str(value).removeprefix("Bearer ") for value in (fields.get("default_headers") or {}).values()
-        )
+def _keys(value: object, name: str = "", depth: int = 8) -> Iterator[str]:
+    """The secrets in a model, the runnables around it, its headers or the environment."""
+    if isinstance(value, SecretStr):
+        yield value.get_secret_value()
+    elif isinstance(value, str) and name.lower().endswith(("key", "token", "secret", "authorization")):
+        yield value.removeprefix("Bearer ")
+    elif depth and isinstance(value, list):
+        for item in value:
+            yield from _keys(item, name, depth - 1)
+    elif depth and isinstance(value, Mapping | Runnable):
+        for field, item in (value if isinstance(value, Mapping) else vars(value)).items():
+            yield from _keys(item, str(field), depth - 1)
 
 
 def without_keys(text: str, chat: object = None) -> str:
-    for key in sorted(_keys(chat), key=len, reverse=True):
+    for key in sorted([*_keys(os.environ), *_keys(chat)], key=len, reverse=True):
         if len(key) > 3:
             text = text.replace(key, "***")
     return shorten(_CREDENTIALS.sub("***", text), 240, placeholder="...")
