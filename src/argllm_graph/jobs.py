@@ -1,11 +1,11 @@
 """Many claims in flight at once, where one that fails does not stop the rest."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextvars import copy_context
+from concurrent.futures import as_completed
 from typing import TypeVar
 
 from argllm_graph.errors import ArgLLMError, InputError, ModelError, ModelUnavailableError
+from argllm_graph.threads import DaemonPool
 
 AT_ONCE = 16
 """So many claims fill the forward passes of local weights. More would only be more to lose."""
@@ -15,16 +15,17 @@ T = TypeVar("T")
 
 def side_by_side(jobs: Sequence[Callable[[], T]], on_done: Callable[[int], object] | None = None) -> list[T]:
     """The results in order. `on_done` hears how many are done. An error cancels the jobs not yet begun."""
-    pool = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="argllm-job")
+    pool = DaemonPool(AT_ONCE, "argllm-job")
+    futures = [pool.submit(job) for job in jobs]
     try:
-        futures = [pool.submit(copy_context().run, job) for job in jobs]
         for count, future in enumerate(as_completed(futures), start=1):
             future.result()
             if on_done:
                 on_done(count)
         return [future.result() for future in futures]
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in futures:
+            future.cancel()
 
 
 def tried(work: Callable[..., T], *arguments: object) -> T | ArgLLMError:
