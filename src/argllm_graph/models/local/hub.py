@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import torch  # noqa: F401  Without it, gigabytes would be fetched for nothing.
 from huggingface_hub import snapshot_download
@@ -13,7 +14,7 @@ from argllm_graph.models.failures import without_keys
 
 ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 # Repositories also hold the same weights in other formats, in subfolders.
-_WANTED = {
+_WANTED: dict[str, Any] = {
     "allow_patterns": ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"],
     "ignore_patterns": ["*/*"],
 }

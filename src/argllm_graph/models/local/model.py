@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 import torch
+from jinja2 import TemplateError
 from torch import Tensor
 
 from argllm_graph.errors import InputError, ModelUnavailableError
@@ -16,6 +17,23 @@ from argllm_graph.models.replies import label_shares
 from argllm_graph.models.requests import Choose, Prompt, Reply, Request, Write
 from argllm_graph.sentences import whole_sentences
 from argllm_graph.verification import Usage
+
+
+def chat_text(tokenizer: Any, messages: list[dict[str, str]]) -> str:
+    """Some chat templates, such as Gemma 2's, refuse a system message. It then opens the first question."""
+    try:
+        return str(
+            tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            )
+        )
+    except TemplateError as error:
+        if messages[0]["role"] != "system":
+            raise ModelUnavailableError(
+                f"The model's chat template failed: {error}. Try another model."
+            ) from None
+    system, first, *rest = messages
+    return chat_text(tokenizer, [first | {"content": f"{system['content']}\n\n{first['content']}"}, *rest])
 
 
 class LocalModel:
@@ -53,9 +71,7 @@ class LocalModel:
             for role, text in prompt.messages
         ]
         with self._tokenizing:
-            text = self._tokenizer.apply_chat_template(
-                messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
-            )
+            text = chat_text(self._tokenizer, messages)
             tokens: list[int] = self._tokenizer.encode(
                 text + prompt.lead, add_special_tokens=False, verbose=False
             )
