@@ -22,12 +22,14 @@ class SlotCache(DynamicCache):
         self.writing = self.reading = torch.empty(0)
         self._stores: dict[int, Tensor] = {}
 
-    def update(self, keys: Tensor, values: Tensor, layer: int, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+    def update(
+        self, key_states: Tensor, value_states: Tensor, layer_idx: int, *_: Any, **__: Any
+    ) -> tuple[Tensor, Tensor]:
         """Shapes: keys and values [1, heads, tokens, width]; a store [slots, 2, heads, width]."""
-        entries = torch.cat([keys, values]).permute(2, 0, 1, 3).to(self.dtype)
-        if layer not in self._stores:
-            self._stores[layer] = entries.new_empty(self.capacity, *entries.shape[1:])
-        store = self._stores[layer]
+        entries = torch.cat([key_states, value_states]).permute(2, 0, 1, 3).to(self.dtype)
+        if layer_idx not in self._stores:
+            self._stores[layer_idx] = entries.new_empty(self.capacity, *entries.shape[1:])
+        store = self._stores[layer_idx]
         store[self.writing.to(store.device)] = entries
         read = store.index_select(0, self.reading.to(store.device)).permute(1, 2, 0, 3)
         return read[:1], read[1:]
