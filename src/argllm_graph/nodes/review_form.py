@@ -101,7 +101,8 @@ def _filled_in(boxes: Mapping[str, Any], v: Verification) -> Answer:
     given = {name: value for name, value in boxes.items() if value not in (None, "")}
     author, done = given.pop("author", None), str(given.pop("done", False)).lower() == "true"
     texts = {name: given.pop(name) for name in TEXT_BOXES if name in given}
-    shown, edits = _shown_scores(v), []
+    shown = _shown_scores(v)
+    edits: list[Edit] = []
     for label, score in given.items():
         (edit,) = parse_edits({"op": "set_score", "target": v[label].id, "score": score})
         if isinstance(edit, SetScore) and edit.score != shown[v[label].id]:

@@ -63,8 +63,9 @@ def errand(edit: Edit, verification: Verification) -> Work:
     """Send the model for the arguments or the score that an edit lacks."""
     if isinstance(edit, Expand):
         target = verification[edit.target]
-        earlier = [a for a in (*verification.arguments, *verification.dropped) if a.parent == target.id]
-        topic = Topic(id=target.id, text=target.text, levels=1, asked_before=(len(earlier) + 1) // 2)
+        parents = [a.parent for a in verification.arguments] + [d.parent for d in verification.dropped]
+        earlier = parents.count(target.id)
+        topic = Topic(id=target.id, text=target.text, levels=1, asked_before=(earlier + 1) // 2)
         return {"topics": [topic], "next": "generate"}
     assert isinstance(edit, Add)
     parent = verification[edit.parent]
