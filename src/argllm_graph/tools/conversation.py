@@ -55,6 +55,15 @@ def record_in(message: object) -> Json | None:
     return artifact if ours and isinstance(artifact, dict) and {"id", "edits"} <= artifact.keys() else None
 
 
+@dataclass(frozen=True)
+class _Heading:
+    """Enough to list a record without replaying its edits."""
+
+    id: str
+    claim: str
+    verdict: str
+
+
 @dataclass
 class _Draft:
     """One verification during one step."""
@@ -107,8 +116,9 @@ class Conversation:
         known = self.list(LISTED + 1)
         raise NotFoundError(f"{problem} It has:\n{index(known)}" if known else f"{problem} It has none yet.")
 
-    def list(self, limit: int) -> builtins.list[Verification]:
-        return [Verification.load(record) for record in [*reversed(self._records.values())][:limit]]
+    def list(self, limit: int) -> builtins.list[_Heading]:
+        newest = [*reversed(self._records.values())][:limit]
+        return [_Heading(record["id"], record["claim"], record["verdict"]) for record in newest]
 
     def update(
         self, id: str, change: Callable[[Verification], Verification]
