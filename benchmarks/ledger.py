@@ -20,12 +20,12 @@ from argllm_graph.verification import Verification
 EDIT = {"op": "set_score", "target": "n0", "score": 0.3}
 
 
-def seconds(job, repeats=5):
+def seconds(job, repeats=5, clock=time.perf_counter):
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         job()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return median(times)
 
 
@@ -101,12 +101,11 @@ def start_up(db, records):
     print("import langgraph.graph against a whole command")
 
     def python(*arguments):
-        return seconds(
-            lambda: subprocess.run([sys.executable, "-c", *arguments], check=True, capture_output=True)
-        )
+        command = [sys.executable, "-c", *arguments]
+        return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 3)
 
     baseline = python("import langgraph.graph")
-    argllm = "from argllm_graph.cli import main; main()"
+    argllm = "from argllm_graph.cli import run; run()"
     compare("--help", baseline, python(argllm, "--help"))
     compare("list", baseline, python(argllm, "list", "--db", db))
     for name, v in records.items():
@@ -114,13 +113,14 @@ def start_up(db, records):
         compare(f"contest, {name}", baseline, python(argllm, "contest", v.id, "--set", "n0=0.5", "--db", db))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def add_options(parser):
     parser.add_argument("--records", type=int, default=100_000)
     parser.add_argument("--arguments", type=int, default=500)
     parser.add_argument("--edits", type=int, default=1_000)
     parser.add_argument("--db")
-    options = parser.parse_args()
+
+
+def report(options):
     with tempfile.TemporaryDirectory() as folder:
         db = options.db or str(Path(folder, "ledger.db"))
         with Ledger(db) as ledger:
@@ -131,6 +131,12 @@ def main():
             }
             by_records(ledger, options.records)
             start_up(db, records)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    add_options(parser)
+    report(parser.parse_args())
 
 
 if __name__ == "__main__":

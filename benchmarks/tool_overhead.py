@@ -74,11 +74,7 @@ async def medians(jobs, rounds):
     return {name: np.median(seconds, axis=0) * 1000 for name, seconds in times.items()}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=300)
-    options = parser.parse_args()
-
+def report(rounds):
     model = Instant()
     tool, graph = verify_claim_tool(model), create_verifier(model)
     nodes = [node for node in graph.nodes if node != START]
@@ -100,12 +96,18 @@ def main():
             "tool, whole call": lambda method=method: getattr(tool, method)(CALL),
             "graph, whole call": lambda method=method: getattr(graph, method)(CLAIM),
         }
-        ms = asyncio.run(medians(jobs, options.rounds))
+        ms = asyncio.run(medians(jobs, rounds))
         ms["tool, added"] = ms["tool, whole call"] - ms["the requests alone"]
         print(f"{method:<22}{'wall':>18}{'processor':>18}")
         for name, spent in ms.items():
             cells = (f"{a:7.2f} ms {a / b:6.2f}x" for a, b in zip(spent, ms["bare graph"], strict=True))
             print(f"  {name:<20}{''.join(cells)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--rounds", type=int, default=300)
+    report(parser.parse_args().rounds)
 
 
 if __name__ == "__main__":
