@@ -23,7 +23,7 @@ PULL = 0.05
 # argument: the claim's own score stays near 0.5, a good argument keeps real weight, and one clear
 # passage is enough to decide.
 SEARCH: dict[Kind, list[tuple[float, float, float]]] = {
-    "claim": [(0.5, 0.05, 3), (0, -8, 8), (0.35, 0.3, 0.5), (0.65, 0.5, 0.7)],
+    "claim": [(0.5, 0.05, 3), (0, -8, 8), (0.35, 0.35, 0.5), (0.65, 0.5, 0.65)],
     "argument": [(1, 0.2, 3), (0, -8, 8), (0.02, 0.01, 0.1), (0.5, 0.3, 0.95)],
     "passage": [(1, 0.7, 3), (0, -1, 8), (0.1, 0.1, 0.3), (0.9, 0.8, 0.9)],
 }

@@ -37,3 +37,8 @@ def test_an_architecture_that_packing_does_not_fit_runs_plainly(architecture, se
     engine.logits([row[:-1]], [1])
     expected = model(torch.tensor([row])).logits[0, -1:]
     torch.testing.assert_close(engine.logits([row], [1])[0], expected, atol=1e-4, rtol=1e-4)
+
+
+def test_another_architecture_is_packed_once_it_passes_the_trial():
+    model = tiny("qwen3", num_key_value_heads=2, intermediate_size=64)
+    assert isinstance(engine_for(model, torch.float32), PackedEngine)

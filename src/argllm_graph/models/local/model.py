@@ -105,7 +105,7 @@ class LocalModel:
             encoded = [self._tokenizer.encode(spelling, add_special_tokens=False) for spelling in spellings]
         whole = {tokens[0] for tokens in encoded if len(tokens) == 1}
         begun = {tokens[0] for tokens in encoded if len(self._decode(tokens[:1]).strip()) > 2}
-        return sorted(whole | begun or {encoded[0][0]})
+        return sorted(whole | begun | {encoded[0][0]})
 
     def _reply(self, request: Request, job: Job, logits: Tensor) -> Reply:
         text = self._decode(job.written).strip()
