@@ -19,6 +19,8 @@ def verify(
     **settings: Unpack[VerifierSettings],
 ) -> Verification:
     """Argue for and against a claim, and compute its verdict. Nothing is stored unless given a `ledger`."""
+    if ledger is not None:
+        ledger.connect()  # Fail before the model is paid.
     verification = Verifier(model, **settings).verify(claim, context)
     if ledger is not None:
         ledger.save(verification)

@@ -1,6 +1,6 @@
 """What the stages work with besides the claim: models, prompts, a calibration and bound evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from argllm_graph.errors import InputError
 from argllm_graph.evidence import Evidence
 from argllm_graph.models import DEFAULT_MODEL, Connection, Model, ModelLike, load_model
 from argllm_graph.models.calibration import Calibration, CalibrationLike, shipped
-from argllm_graph.models.loading import download, load_entailment
+from argllm_graph.models.loading import download, load_entailment, protocol
 from argllm_graph.prompts import Prompts
 
 if TYPE_CHECKING:
@@ -39,13 +39,18 @@ class Resources:
     def download(self) -> None:
         """Fetch any local weights that are not on this machine yet."""
         for chosen in (self.chosen_model, self.chosen_scoring_model):
-            download(chosen, self.connection, with_entailment=self._scores_with_the_default)
+            download(chosen, self._connection_of(chosen), with_entailment=self._scores_with_the_default)
 
     def load(self) -> None:
         """Do now the loading that the first claim would otherwise wait for."""
         if self.evidence is not None:
             self.evidence.count()
         _ = self.model, self.scorer, self.entailment, self.calibration
+
+    def _connection_of(self, chosen: ModelLike) -> Connection:
+        """The base URL is the first remote model's. Another provider's key must not be sent there."""
+        served = protocol(self.chosen_model) or protocol(self.chosen_scoring_model)
+        return self.connection if protocol(chosen) == served else replace(self.connection, base_url=None)
 
     @property
     def _scores_with_the_default(self) -> bool:
@@ -54,13 +59,13 @@ class Resources:
 
     @cached_property
     def model(self) -> Model:
-        return load_model(self.chosen_model, self.connection)
+        return load_model(self.chosen_model, self._connection_of(self.chosen_model))
 
     @cached_property
     def scorer(self) -> Model:
         if self.chosen_scoring_model is None:
             return self.model
-        return load_model(self.chosen_scoring_model, self.connection)
+        return load_model(self.chosen_scoring_model, self._connection_of(self.chosen_scoring_model))
 
     @cached_property
     def entailment(self) -> "Entailment | None":

@@ -241,3 +241,15 @@ def test_the_environments_model_is_reached_at_the_environments_server(server, mo
 def test_settings_that_cannot_work_are_refused(settings):
     with pytest.raises(InputError):
         verify(CLAIM, Scripted(), **settings)
+
+
+def test_a_base_url_is_not_given_to_a_scorer_of_another_provider(server, monkeypatch):
+    given = {}
+
+    def connect(name, **options):
+        given[name] = options.get("base_url")
+        return Scripted()
+
+    monkeypatch.setattr("langchain.chat_models.init_chat_model", connect)
+    verify(CLAIM, "llama", scoring_model="anthropic:judge", base_url=server.url)
+    assert given == {"openai:llama": server.url, "anthropic:judge": None}

@@ -63,6 +63,13 @@ def named(model: ModelLike) -> ModelLike:
     return os.environ.get("ARGLLM_MODEL") or DEFAULT_MODEL if model is None else model
 
 
+def protocol(model: ModelLike) -> str | None:
+    """What a server of this model would have to speak. Local weights and objects need no address."""
+    if not isinstance(model, str) or model.startswith("huggingface:"):
+        return None
+    return model.partition(":")[0] if model.startswith(("anthropic:", "ollama:")) else "openai"
+
+
 def load_model(model: ModelLike = None, connection: Connection | None = None) -> Model:
     """Local weights are loaded once a process, and shared by everyone who names them."""
     model, connection = named(model), connection or Connection()
@@ -102,7 +109,7 @@ def _connect(name: str, connection: Connection) -> Any:
         options["base_url"] = connection.base_url
     if name.startswith("ollama:"):
         options["client_kwargs"] = {"timeout": connection.timeout}
-    elif connection.base_url and not name.startswith("anthropic:"):
+    elif connection.base_url and protocol(name) == "openai":
         name = "openai:" + name.removeprefix("openai:")
         options["api_key"] = os.environ.get("OPENAI_API_KEY") or "no key is needed"
     if name.startswith("openai:") and not os.environ.get("OPENAI_PROXY"):
