@@ -25,7 +25,8 @@ def retrieve(
     # With evidence the verdict says what the passages show, so the model's own belief stays out of it.
     if sources or options.claim_score == "neutral":
         root |= {"origin": "neutral", "base_score": 0.5}
-    return blank_slate() | {
+    return {
+        **blank_slate(),
         "inquiry": {
             "claim": claim,
             "context": context,
