@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -7,6 +8,8 @@ from tests.stub_server import StubServer
 SMALL_MODEL = "huggingface:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 os.environ.update(LANGGRAPH_STRICT_MSGPACK="true", LANGSMITH_TRACING="false", HF_HUB_DISABLE_TELEMETRY="1")
+# A shell's background job ignores Ctrl-C, and would pass that on to the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

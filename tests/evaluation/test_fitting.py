@@ -14,7 +14,7 @@ from tests.scripted import Scripted
 def credulous():
     """A model that calls every claim true, though it is surer of those that are."""
     rng = random.Random(0)
-    labels = {f"Claim {n} holds.": "true" if n % 2 else "false" for n in range(30)}
+    labels = {f"Item {n} holds.": "true" if n % 2 else "false" for n in range(30)}
     truths = {
         claim: rng.uniform(0.98, 0.999) if label == "true" else rng.uniform(0.7, 0.9)
         for claim, label in labels.items()
@@ -51,5 +51,5 @@ def test_the_command_saves_a_calibration_that_verify_uses(credulous, server, tmp
         main, ["eval", str(tmp_path / "rows.csv"), "--fit", saved, "--store", str(tmp_path / "s.db"), *served]
     )
     assert fitted.exit_code == 0, fitted.output
-    shown = CliRunner().invoke(main, ["verify", "Claim 0 holds.", "--calibration", saved, "--json", *served])
+    shown = CliRunner().invoke(main, ["verify", "Item 0 holds.", "--calibration", saved, "--json", *served])
     assert '"calibration": "mine"' in shown.stdout
