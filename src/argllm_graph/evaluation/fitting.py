@@ -13,17 +13,17 @@ from argllm_graph.qbaf import SEMANTICS
 from argllm_graph.verification import Verdict, Verification
 
 FEWEST_ROWS = 20
-AT_THE_MARGIN = 0.75
+AT_THE_MARGIN = 0.72
 """A verdict that is only just decided should be right this often."""
 TARGETS = {"true": 1.0, "undecided": 0.5, "false": 0.0}
 PULL = 0.05
 """Toward the starting curves, so that a few rows cannot fit wild ones."""
 
 # Slope, shift, low and high: where the search starts, and its bounds. The bounds keep a verdict open to
-# argument: the claim's own score stays near 0.5, a good argument keeps real weight, and one clear
-# passage is enough to decide.
+# argument: the claim's own score alone never decides it, a good argument keeps real weight, and one
+# clear passage is enough to decide.
 SEARCH: dict[Kind, list[tuple[float, float, float]]] = {
-    "claim": [(0.5, 0.05, 3), (0, -8, 8), (0.35, 0.35, 0.5), (0.65, 0.5, 0.65)],
+    "claim": [(0.5, 0.05, 3), (0, -8, 8), (0.4, 0.4, 0.5), (0.6, 0.5, 0.6)],
     "argument": [(1, 0.2, 3), (0, -8, 8), (0.02, 0.01, 0.1), (0.5, 0.3, 0.95)],
     "passage": [(1, 0.7, 3), (0, -1, 8), (0.1, 0.1, 0.3), (0.9, 0.8, 0.9)],
 }

@@ -83,3 +83,10 @@ def test_a_context_past_the_window_is_refused_rather_than_cut(own_chat):
 def test_a_folder_without_a_model_is_one_clear_error(tmp_path):
     with pytest.raises(ModelUnavailableError, match="Cannot load"):
         verify("It rains.", f"huggingface:{tmp_path}")
+
+
+def test_a_model_that_sets_out_to_say_something_else_is_led_to_answer(own_chat, monkeypatch):
+    monkeypatch.setattr("argllm_graph.models.replies.LEAST_LABEL_MASS", 0.1)  # This model is barely led.
+    question = Prompt((("user", "Claim: Bats are blind.\n\nIs this claim true or false?"),))
+    (reply,) = load_model(own_chat).ask([Choose(question, TRUTH_LABELS)])
+    assert (reply.usage.calls, sum(reply.probabilities)) == (2, pytest.approx(1))

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from torch import Tensor
 from argllm_graph.errors import InputError, ModelUnavailableError
 from argllm_graph.models.local.decoding import TORCH_THREAD, Decoder, Job
 from argllm_graph.models.local.engines import engine_for
-from argllm_graph.models.replies import label_shares
+from argllm_graph.models.replies import LEAST_LABEL_MASS, label_shares
 from argllm_graph.models.requests import Choose, Prompt, Reply, Request, Write
 from argllm_graph.sentences import whole_sentences
 from argllm_graph.verification import Usage
@@ -114,4 +115,9 @@ class LocalModel:
             return Reply(text, cut_off=not self._ended(request, job.written), usage=usage)
         probabilities = logits.double().softmax(-1)
         masses = [float(probabilities[self._spellings(label)].sum()) for label in request.labels]
+        if sum(masses) < LEAST_LABEL_MASS and not request.prompt.lead:
+            # After a long context, a small model may set out to discuss it instead of answering.
+            lead = f"{' or '.join(request.labels)}? The answer is:"
+            (led,) = self.ask([replace(request, prompt=replace(request.prompt, lead=lead))])
+            return replace(led, usage=led.usage + usage)
         return Reply(text, label_shares(request.labels, masses, text), usage=usage)
