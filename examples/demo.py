@@ -11,7 +11,7 @@ load_models(verifier)
 
 console().rule("The model argues, and the semantics decides")
 with spinner("Verifying"):
-    verification = verifier.verify("Tomatoes are fruit.")
+    verification = verifier.verify("The Great Wall of China is visible from the Moon.")
 print_verification(verification)
 
 console().rule("A person makes the smallest change that flips it")
