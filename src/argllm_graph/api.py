@@ -1,13 +1,15 @@
 """One-call functions over `Verifier`."""
 
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from argllm_graph.ledger import Ledger
 from argllm_graph.models import ModelLike
-from argllm_graph.threads import in_thread
+from argllm_graph.threads import async_twin
 from argllm_graph.verification import Actor, Edits, Verification
 from argllm_graph.verifier import Verifier, VerifierSettings
+
+if TYPE_CHECKING:
+    from argllm_graph.ledger import Ledger
 
 
 def verify(
@@ -15,7 +17,7 @@ def verify(
     model: ModelLike = None,
     *,
     context: str | None = None,
-    ledger: Ledger | None = None,
+    ledger: "Ledger | None" = None,
     **settings: Unpack[VerifierSettings],
 ) -> Verification:
     """Argue for and against a claim, and compute its verdict. Nothing is stored unless given a `ledger`."""
@@ -34,7 +36,7 @@ def contest(
     *,
     actor: Actor = "person",
     author: str | None = None,
-    ledger: Ledger | None = None,
+    ledger: "Ledger | None" = None,
     **settings: Unpack[VerifierSettings],
 ) -> Verification:
     """Make edits, all or none. The model is loaded only for an `expand`, or an `add` without a score."""
@@ -43,27 +45,5 @@ def contest(
     return after if ledger is None else ledger.save(after)
 
 
-async def averify(
-    claim: str,
-    model: ModelLike = None,
-    *,
-    context: str | None = None,
-    ledger: Ledger | None = None,
-    **settings: Unpack[VerifierSettings],
-) -> Verification:
-    return await in_thread(verify, claim, model, context=context, ledger=ledger, **settings)
-
-
-async def acontest(
-    verification: Verification | Mapping[str, Any],
-    edits: Edits,
-    model: ModelLike = None,
-    *,
-    actor: Actor = "person",
-    author: str | None = None,
-    ledger: Ledger | None = None,
-    **settings: Unpack[VerifierSettings],
-) -> Verification:
-    return await in_thread(
-        contest, verification, edits, model, actor=actor, author=author, ledger=ledger, **settings
-    )
+averify = async_twin(verify)
+acontest = async_twin(contest)

@@ -25,7 +25,7 @@ from argllm_graph.nodes import review as reviewing
 from argllm_graph.nodes.retrieve import retrieve
 from argllm_graph.options import Options
 from argllm_graph.state import PROGRESS, Json, Stage, Work
-from argllm_graph.threads import in_thread
+from argllm_graph.threads import async_twin
 from argllm_graph.verifier import STAGES, Verifier, VerifierSettings
 
 ROUTES: dict[Stage, list[str]] = {
@@ -109,7 +109,4 @@ def _sync_and_async(stage: Stage, node: Callable[[State], Work]) -> RunnableLamb
             get_stream_writer()({"stage": stage, "message": PROGRESS[stage]})
         return node(state)
 
-    async def arun(state: State) -> Work:
-        return await in_thread(run, state)
-
-    return RunnableLambda(run, arun, name=stage)
+    return RunnableLambda(run, async_twin(run), name=stage)

@@ -24,12 +24,14 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     [(0, 22), (23, 29)]
     """
     ends = [match.end() for match in _END.finditer(text) if _closes(text, match.end())]
-    spans = []
-    for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
-        piece = text[start:end]
-        if piece.strip():
-            spans.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
-    return spans
+    spans = zip([0, *ends], [*ends, len(text)], strict=True)
+    return [trimmed(text, (start, end)) for start, end in spans if text[start:end].strip()]
+
+
+def trimmed(text: str, span: tuple[int, int]) -> tuple[int, int]:
+    """The span without the white space at its ends."""
+    part = text[span[0] : span[1]]
+    return span[1] - len(part.lstrip()), span[0] + len(part.rstrip())
 
 
 def whole_sentences(text: str) -> str:

@@ -4,12 +4,12 @@ import asyncio
 import contextvars
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Executor, Future, wait
 from contextlib import suppress
-from functools import partial
+from functools import partial, wraps
 from queue import Empty, SimpleQueue
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -70,6 +70,16 @@ _WAITING = DaemonPool(256, "argllm")
 
 async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     return await asyncio.wrap_future(_WAITING.submit(work, *args, **kwargs))
+
+
+def async_twin(work: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """`work` with the same parameters, run on a thread."""
+
+    @wraps(work)
+    async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await in_thread(work, *args, **kwargs)
+
+    return twin
 
 
 def fan_out(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from argllm_graph.answers.pieces import Piece, Skipped, SkipReason
 from argllm_graph.answers.pronouns import standing_alone
@@ -11,12 +11,14 @@ from argllm_graph.answers.splitting import split_text
 from argllm_graph.errors import ArgLLMError, InputError
 from argllm_graph.evidence import Evidence, EvidenceLike
 from argllm_graph.jobs import side_by_side, tried
-from argllm_graph.ledger import Ledger
 from argllm_graph.models import ModelLike
-from argllm_graph.threads import in_thread
+from argllm_graph.threads import async_twin
 from argllm_graph.verification import Usage, Verification, clean_context
 from argllm_graph.verification.words import one_line
 from argllm_graph.verifier import Verifier, VerifierSettings
+
+if TYPE_CHECKING:
+    from argllm_graph.ledger import Ledger
 
 MAX_TEXT = 1_000_000
 MAX_CLAIMS = 1_000
@@ -30,7 +32,7 @@ def check(
     context: str | None = None,
     question: str | None = None,
     max_claims: int = MAX_CLAIMS,
-    ledger: Ledger | None = None,
+    ledger: "Ledger | None" = None,
     **settings: Unpack[VerifierSettings],
 ) -> Check:
     """Verify every claim in a text. `question` is what it answers, and tells what "it" or "Yes" means."""
@@ -38,26 +40,7 @@ def check(
     return check_with(verifier, text, context, question=question, max_claims=max_claims, ledger=ledger)
 
 
-async def acheck(
-    text: str,
-    model: ModelLike = None,
-    *,
-    context: str | None = None,
-    question: str | None = None,
-    max_claims: int = MAX_CLAIMS,
-    ledger: Ledger | None = None,
-    **settings: Unpack[VerifierSettings],
-) -> Check:
-    return await in_thread(
-        check,
-        text,
-        model,
-        context=context,
-        question=question,
-        max_claims=max_claims,
-        ledger=ledger,
-        **settings,
-    )
+acheck = async_twin(check)
 
 
 def check_with(
@@ -68,7 +51,7 @@ def check_with(
     *,
     question: str | None = None,
     max_claims: int = MAX_CLAIMS,
-    ledger: Ledger | None = None,
+    ledger: "Ledger | None" = None,
     on_progress: Callable[[int, int], object] | None = None,
 ) -> Check:
     """`check` on a verifier that is kept. `on_progress` hears how many of how many claims are done."""

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 
 from argllm_graph.answers.pieces import Span
-from argllm_graph.sentences import sentence_spans
+from argllm_graph.sentences import sentence_spans, trimmed
 
 Kind = Literal["prose", "item", "heading", "code", "header", "row"]
 
@@ -47,11 +47,6 @@ def blocks(text: str) -> Iterator[Block]:
             if kind == "prose":
                 kind = "item" if _BULLET.match(lines) else "heading" if _BOLD_LINE.fullmatch(lines) else kind
             yield Block(kind, trimmed(text, (starts[first], starts[last])))
-
-
-def trimmed(text: str, span: Span) -> Span:
-    part = text[span[0] : span[1]]
-    return span[1] - len(part.lstrip()), span[0] + len(part.rstrip())
 
 
 def sentences(text: str, block: Block) -> Iterator[Span]:

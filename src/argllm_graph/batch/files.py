@@ -119,11 +119,7 @@ def _settings_of(verifier: Verifier) -> dict[str, object]:
         resources.chosen_scoring_model,
         resources.chosen_calibration,
     )
-    url = (
-        resources.connection.base_url
-        or os.environ.get("OPENAI_API_BASE")
-        or os.environ.get("OPENAI_BASE_URL")
-    )
+    url = resources.connection.openai_url
     return verifier.options.model_dump() | {
         "model": model if isinstance(model, str) else resources.model.name,
         "scoring model": scorer if isinstance(scorer, str | None) else resources.scorer.name,

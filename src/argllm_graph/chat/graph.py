@@ -3,8 +3,6 @@
 START -> understand -> verify | contest | answer -> END
 """
 
-from collections.abc import Callable
-from functools import partial
 from typing import Unpack
 
 from langchain_core.runnables import RunnableLambda
@@ -16,7 +14,7 @@ from argllm_graph.chat.host import Host
 from argllm_graph.chat.state import Chat, Transcript
 from argllm_graph.ledger import Ledger
 from argllm_graph.models import ModelLike
-from argllm_graph.threads import in_thread
+from argllm_graph.threads import async_twin
 from argllm_graph.verifier import Verifier, VerifierSettings
 
 ChatGraph = CompiledStateGraph[Chat, None, Transcript, Transcript]
@@ -41,7 +39,7 @@ def wire(host: Host, checkpointer: Checkpointer) -> ChatGraph:
     builder = StateGraph(Chat, input_schema=Transcript, output_schema=Transcript)
     replies = {"verify": host.verify, "contest": host.contest, "answer": host.answer}
     for name, node in {"understand": host.understand, **replies}.items():
-        builder.add_node(name, RunnableLambda(node, partial(_awaited, node), name=name))
+        builder.add_node(name, RunnableLambda(node, async_twin(node), name=name))
     builder.add_edge(START, "understand")
     builder.add_conditional_edges("understand", _next, list(replies))
     for name in replies:
@@ -51,7 +49,3 @@ def wire(host: Host, checkpointer: Checkpointer) -> ChatGraph:
 
 def _next(state: Chat) -> str:
     return state["move"]["node"]
-
-
-async def _awaited(node: Callable[[Chat], Chat], state: Chat) -> Chat:
-    return await in_thread(node, state)

@@ -11,13 +11,13 @@ from argllm_graph.errors import InputError, ModelError
 from argllm_graph.evaluation.examples import Example
 from argllm_graph.evidence import Evidence
 from argllm_graph.models import Choose, Reply, Write
-from argllm_graph.nodes.judging import NUMBER_TOKENS, truth_in
+from argllm_graph.nodes.judging import number_request, truth_in
 from argllm_graph.options import Options
+from argllm_graph.prompts.scoring import TRUTH_LABELS
 from argllm_graph.verification import Settings, Usage, Verdict, Verification, verdict_of
 from argllm_graph.verifier import Verifier
 
 REASONING_TOKENS = 768
-LABELS = ("True", "False")
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ Method = Callable[[Example, Verifier], Prediction | None]
 
 def direct(example: Example, verifier: Verifier) -> Prediction:
     prompt = verifier.resources.prompts.direct.fill(_given(example, verifier), statement=example.text)
-    return _two_way(*verifier.resources.model.ask([Choose(prompt, LABELS)]))
+    return _two_way(*verifier.resources.model.ask([Choose(prompt, TRUTH_LABELS)]))
 
 
 def confidence(example: Example, verifier: Verifier) -> Prediction:
     template = verifier.resources.prompts.paper_claim_confidence
     prompt = template.fill(_given(example, verifier), statement=example.text)
-    return _two_way(*verifier.resources.scorer.ask([Write(prompt, NUMBER_TOKENS, until="number")]))
+    return _two_way(*verifier.resources.scorer.ask([number_request(prompt)]))
 
 
 def chain_of_thought(example: Example, verifier: Verifier) -> Prediction:
@@ -52,7 +52,7 @@ def chain_of_thought(example: Example, verifier: Verifier) -> Prediction:
     if thought.refused or not thought.text:
         raise ModelError(f"Asked to reason about a claim, {model.name} wrote nothing. Try another model.")
     prompt = prompts.conclusion.fill(given, statement=example.text, reasoning=thought.text)
-    (reply,) = model.ask([Choose(prompt, LABELS)])
+    (reply,) = model.ask([Choose(prompt, TRUTH_LABELS)])
     return _two_way(replace(reply, usage=reply.usage + thought.usage))
 
 

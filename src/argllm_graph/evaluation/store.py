@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +13,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from argllm_graph.errors import ModelError, StorageError
-from argllm_graph.models import Model, Reply, Request, Write, total_usage
+from argllm_graph.models import Connection, Model, Reply, Request, Write, total_usage
 from argllm_graph.models.replies import stated_number
 from argllm_graph.resources import Resources
 from argllm_graph.verification import Usage
@@ -49,9 +48,9 @@ class ReplyStore:
     def behind(self, resources: Resources) -> Resources:
         """A copy of `resources` whose models look here before they are asked."""
         resources.load()
-        stored, server = copy(resources), resources.connection.base_url
-        stored.model = _StoredModel(resources.model, self, server)
-        stored.scorer = _StoredModel(resources.scorer, self, server)
+        stored = copy(resources)
+        stored.model = _StoredModel(resources.model, self, resources.connection)
+        stored.scorer = _StoredModel(resources.scorer, self, resources.connection)
         if resources.entailment:
             reader = _StoredEntailment(resources.entailment, self, resources.scorer.details)
             stored.entailment = reader  # type: ignore[assignment]
@@ -100,11 +99,11 @@ class ReplyStore:
 
 
 class _StoredModel:
-    def __init__(self, model: Model, store: ReplyStore, server: str | None) -> None:
+    def __init__(self, model: Model, store: ReplyStore, connection: Connection) -> None:
         self.name, self.details = model.name, model.details
         self._model, self._store = model, store
-        if model.name.startswith("openai:"):  # Two servers may give one name to different models.
-            server = server or os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
+        # Two servers may give one name to different models.
+        server = connection.openai_url if model.name.startswith("openai:") else connection.base_url
         self._identity = model.name, sorted(model.details.items()), server
 
     def ask(self, requests: Sequence[Request]) -> list[Reply]:

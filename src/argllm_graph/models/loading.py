@@ -48,6 +48,11 @@ class Connection:
             raise InputError("The concurrency is a whole number from 1 to 1,024.")
 
     @property
+    def openai_url(self) -> str | None:
+        """Where an OpenAI client made from this would send its requests, if not to OpenAI."""
+        return self.base_url or os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
+
+    @property
     def chat_fields(self) -> dict[str, Any]:
         """The settings that LangChain's chat models carry out themselves."""
         fields = {"rate_limiter": self.rate_limiter, "cache": self.cache}

@@ -66,10 +66,10 @@ def truth_request(candidate: Candidate, context: str | None, options: Options, p
             prompts.paper_argument_confidence if candidate["parent"] else prompts.paper_claim_confidence
         )
         side = "for" if candidate["relation"] == "support" else "against"
-        return _number(
+        return number_request(
             template.fill(context, statement=statement, parent=candidate["parent_text"], side=side)
         )
-    stated = _number(prompts.confidence.fill(context, statement=statement))
+    stated = number_request(prompts.confidence.fill(context, statement=statement))
     if options.scoring == "stated":
         return stated
     return Choose(prompts.truth.fill(context, statement=statement), TRUTH_LABELS, otherwise=stated)
@@ -80,13 +80,13 @@ def passage_request(
 ) -> Request:
     # On one line, a passage cannot pose as another part of the prompt.
     texts = {"statement": " ".join(text.split()), "parent": claim}
-    stated = _number(prompts.passage_confidence.fill(context, **texts))
+    stated = number_request(prompts.passage_confidence.fill(context, **texts))
     if options.scoring == "stated":
         return stated
     return Choose(prompts.passage.fill(context, **texts), SIDE_LABELS, otherwise=stated)
 
 
-def _number(prompt: Prompt) -> Write:
+def number_request(prompt: Prompt) -> Write:
     return Write(prompt, NUMBER_TOKENS, until="number")
 
 
