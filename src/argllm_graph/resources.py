@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from argllm_graph.errors import InputError
 from argllm_graph.evidence import Evidence
-from argllm_graph.models import DEFAULT_MODEL, Connection, Model, ModelLike, load_model
-from argllm_graph.models.calibration import Calibration, CalibrationLike, shipped
+from argllm_graph.models import Connection, Model, ModelLike, load_model
+from argllm_graph.models.calibration import Calibration, CalibrationLike
 from argllm_graph.models.loading import download, load_entailment, protocol
+from argllm_graph.models.profiles import Profile, profile_of, same_model
 from argllm_graph.prompts import Prompts
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Resources:
     def download(self) -> None:
         """Fetch any local weights that are not on this machine yet."""
         for chosen in (self.chosen_model, self.chosen_scoring_model):
-            download(chosen, self._connection_of(chosen), with_entailment=self._scores_with_the_default)
+            download(chosen, self._connection_of(chosen), self.profile.entailment_model)
 
     def load(self) -> None:
         """Do now the loading that the first claim would otherwise wait for."""
@@ -52,10 +53,11 @@ class Resources:
         served = protocol(self.chosen_model) or protocol(self.chosen_scoring_model)
         return self.connection if protocol(chosen) == served else replace(self.connection, base_url=None)
 
-    @property
-    def _scores_with_the_default(self) -> bool:
+    @cached_property
+    def profile(self) -> Profile:
+        """The scoring model's. Reading it loads nothing."""
         chosen = self.chosen_model if self.chosen_scoring_model is None else self.chosen_scoring_model
-        return isinstance(chosen, str) and chosen == DEFAULT_MODEL
+        return profile_of(chosen)
 
     @cached_property
     def model(self) -> Model:
@@ -69,20 +71,20 @@ class Resources:
 
     @cached_property
     def entailment(self) -> "Entailment | None":
-        """The embedded default's helper. A caller's own model brings no second download with it."""
-        if not self._scores_with_the_default:
+        if self.profile.entailment_model is None:
             return None
-        return load_entailment(quantized=self.scorer.details["quantization"] == "int8")
+        quantized = self.scorer.details["quantization"] == "int8"
+        return load_entailment(self.profile.entailment_model, quantized=quantized)
 
     @cached_property
     def calibration(self) -> Calibration | None:
         given = self.chosen_calibration
-        if given == "none" or (given == "auto" and self.entailment is None):
+        calibration = self.profile.calibration if given == "auto" else given
+        if not isinstance(calibration, Calibration):
             return None
-        calibration = given if isinstance(given, Calibration) else shipped()
         quantization = self.scorer.details.get("quantization")
         other = calibration.mismatch(
-            self.model.name, self.scorer.name, self.prompts.fingerprint, quantization
+            self.model.name, self.scorer.name, self.prompts.fingerprint, quantization, same=same_model
         )
         if other and given != "auto":
             raise InputError(f"This calibration was fitted for {other}. Fit another with argllm eval --fit.")

@@ -4,7 +4,7 @@ import pytest
 
 from argllm_graph import verify
 from argllm_graph.errors import InputError
-from argllm_graph.models.calibration import shipped
+from argllm_graph.models.profiles import PROFILES
 from argllm_graph.prompts import Prompts, load_prompts
 from tests.scripted import Scripted
 
@@ -53,4 +53,4 @@ def test_a_prompt_that_could_not_work_is_refused(prompts):
 
 
 def test_the_shipped_calibration_was_fitted_for_the_shipped_prompts():
-    assert shipped().prompts == Prompts().fingerprint
+    assert {profile.calibration.prompts for profile in PROFILES} == {Prompts().fingerprint}

@@ -1,7 +1,7 @@
 """A few numbers that turn one model's raw scores into base scores."""
 
 import math
-from functools import cache
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -50,9 +50,16 @@ class Calibration(Frozen):
     curves: dict[Kind, Curve]
     """A kind of statement without a curve keeps its raw scores."""
 
-    def mismatch(self, model: str, scoring_model: str, prompts: str, quantization: str | None) -> str | None:
+    def mismatch(
+        self,
+        model: str,
+        scoring_model: str,
+        prompts: str,
+        quantization: str | None,
+        same: Callable[[str, str], bool],
+    ) -> str | None:
         """What it was fitted for that differs from what is in use."""
-        if (model, scoring_model) != (self.model, self.scoring_model):
+        if not (same(model, self.model) and same(scoring_model, self.scoring_model)):
             return " and ".join(dict.fromkeys([self.model, self.scoring_model]))
         if prompts != self.prompts:
             return "other prompts"
@@ -70,8 +77,3 @@ class Calibration(Frozen):
 
 
 CalibrationLike: TypeAlias = Calibration | Path | Literal["auto", "none"]
-
-
-@cache
-def shipped() -> Calibration:
-    return Calibration.read(Path(__file__).with_name("default_calibration.json"))

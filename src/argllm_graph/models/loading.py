@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, get_args
 
 from argllm_graph.errors import InputError, MissingExtraError, ModelUnavailableError, needs_extra
+from argllm_graph.models.profiles import DEFAULT_MODEL
 from argllm_graph.models.requests import Model
 from argllm_graph.models.wrappers import clients, field_among, name_of, with_clients
 
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
     from argllm_graph.models.local.entailment import Entailment
-
-DEFAULT_MODEL = "huggingface:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 ModelLike: TypeAlias = "str | BaseChatModel | Model | None"
 Quantization = Literal["auto", "none", "int8", "4bit", "8bit"]
@@ -94,7 +93,7 @@ def _from_name(name: str, connection: Connection) -> Model:
             raise InputError("A base URL needs the name of a model on that server, such as openai:my-model.")
         with needs_extra("local"):
             from argllm_graph.models.local.weights import load_weights
-        return load_weights(name, connection.quantization, tuned=name == DEFAULT_MODEL)
+        return load_weights(name, connection.quantization)
 
     from argllm_graph.models.chat import ChatModel, Traits
 
@@ -167,17 +166,17 @@ def _once_for(chat: object, make: Callable[[], T]) -> T:
     return value
 
 
-def load_entailment(*, quantized: bool) -> "Entailment":
+def load_entailment(name: str, *, quantized: bool) -> "Entailment":
     from argllm_graph.models.local import weights
 
     with _loading:
-        return weights.load_entailment(quantized=quantized)
+        return weights.load_entailment(name, quantized=quantized)
 
 
-def download(model: ModelLike, connection: Connection, *, with_entailment: bool) -> None:
+def download(model: ModelLike, connection: Connection, entailment_model: str | None) -> None:
     if isinstance(model, str) and model.startswith("huggingface:") and not connection.base_url:
         with needs_extra("local"):
             from argllm_graph.models.local import hub
         hub.folder_of(model)
-        if with_entailment:
-            hub.folder_of(hub.ENTAILMENT_MODEL)
+        if entailment_model:
+            hub.folder_of(entailment_model)

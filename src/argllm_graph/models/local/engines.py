@@ -139,7 +139,7 @@ def engine_for(model: Any, cache_dtype: torch.dtype) -> Engine:
     """The packed engine if it gives this model's own answers, else the plain one."""
     plain, packed = PlainEngine(model), PackedEngine(model, cache_dtype)
     # The tests cover this architecture, and int8's rounding on the trial's nonsense could pass for a misfit.
-    if model.config.model_type == "llama":
+    if model.config.model_type in ("llama", "smollm3"):
         return packed
     # A window on attention would pass the short trial below and go wrong on long prompts.
     if getattr(model.config, "sliding_window", None) or getattr(model.config, "attention_chunk_size", None):

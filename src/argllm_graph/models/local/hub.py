@@ -12,7 +12,6 @@ from huggingface_hub.errors import HfHubHTTPError
 from argllm_graph.errors import ModelUnavailableError
 from argllm_graph.models.failures import without_keys
 
-ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 # Repositories also hold the same weights in other formats, in subfolders.
 _WANTED: dict[str, Any] = {
     "allow_patterns": ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"],

@@ -14,6 +14,7 @@ from torch import Tensor
 from argllm_graph.errors import InputError, ModelUnavailableError
 from argllm_graph.models.local.decoding import TORCH_THREAD, Decoder, Job
 from argllm_graph.models.local.engines import engine_for
+from argllm_graph.models.profiles import profile_of
 from argllm_graph.models.replies import LEAST_LABEL_MASS, label_shares
 from argllm_graph.models.requests import Choose, Prompt, Reply, Request, Write
 from argllm_graph.sentences import whole_sentences
@@ -41,7 +42,7 @@ class LocalModel:
     def __init__(self, name: str, weights: Any, tokenizer: Any, quantization: str) -> None:
         if not tokenizer.chat_template:
             raise ModelUnavailableError(f"{name} has no chat template. Choose an instruction-tuned model.")
-        self.name = name
+        self.name, self._system_suffix = name, profile_of(name).system_suffix
         self.details = {"dtype": str(weights.dtype).removeprefix("torch."), "quantization": quantization}
         self._tokenizer, self._tokenizing = tokenizer, threading.Lock()
         self._window = getattr(weights.config, "max_position_embeddings", None) or tokenizer.model_max_length
@@ -71,6 +72,9 @@ class LocalModel:
             {"role": role, "content": self._markers.sub(lambda m: f"{m[0][0]} {m[0][1:]}", text)}
             for role, text in prompt.messages
         ]
+        if self._system_suffix:
+            system = messages.pop(0)["content"] if messages[0]["role"] == "system" else ""
+            messages.insert(0, {"role": "system", "content": f"{system} {self._system_suffix}".lstrip()})
         with self._tokenizing:
             text = chat_text(self._tokenizer, messages)
             tokens: list[int] = self._tokenizer.encode(

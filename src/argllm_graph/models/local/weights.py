@@ -13,8 +13,9 @@ from transformers.utils import logging
 from argllm_graph.errors import InputError
 from argllm_graph.models.local import int8
 from argllm_graph.models.local.entailment import Entailment
-from argllm_graph.models.local.hub import ENTAILMENT_MODEL, folder_of, reported
+from argllm_graph.models.local.hub import folder_of, reported
 from argllm_graph.models.local.model import LocalModel
+from argllm_graph.models.profiles import profile_of
 
 
 def _accelerator() -> torch.device | None:
@@ -43,10 +44,10 @@ def _loading(name: str) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def load_weights(name: str, quantization: str, *, tuned: bool) -> LocalModel:
-    """Only the `tuned` default model, on which int8 was measured, gets it without asking."""
+def load_weights(name: str, quantization: str) -> LocalModel:
+    """Only a model on which int8 was measured gets it without asking."""
     if quantization == "auto":
-        quantization = "int8" if tuned and _int8_suits() else "none"
+        quantization = profile_of(name).quantization if _int8_suits() else "none"
     if quantization == "int8" and not int8.available():
         raise InputError('The quantization "int8" needs an x86 processor. Use "none", "8bit" or "4bit".')
     return _load(name, quantization)
@@ -83,9 +84,9 @@ def borrow_weights(pipeline: Any) -> LocalModel:
 
 
 @lru_cache(maxsize=2)
-def load_entailment(*, quantized: bool) -> Entailment:
-    folder = folder_of(ENTAILMENT_MODEL)
-    with _loading(ENTAILMENT_MODEL):
+def load_entailment(name: str, *, quantized: bool) -> Entailment:
+    folder = folder_of(name)
+    with _loading(name):
         tokenizer = AutoTokenizer.from_pretrained(folder)
         weights = AutoModelForSequenceClassification.from_pretrained(
             folder, dtype="auto" if quantized else torch.float32
@@ -94,4 +95,4 @@ def load_entailment(*, quantized: bool) -> Entailment:
         int8.quantize(weights)
     elif device := _accelerator():
         weights.to(device)
-    return Entailment(ENTAILMENT_MODEL, weights, tokenizer)
+    return Entailment(name, weights, tokenizer)

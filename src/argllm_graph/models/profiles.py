@@ -1,0 +1,77 @@
+"""All that is particular to a model. No other code asks which model it has."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from argllm_graph.models.calibration import Calibration
+
+_ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The defaults are for a model that nothing was measured on."""
+
+    name: str = ""
+    fingerprint: str = ""
+    """Tells these weights in a folder of any name: see `fingerprint_of`."""
+    system_suffix: str = ""
+    """Switches for the chat template, which end every system message."""
+    quantization: str = "none"
+    """What "auto" means on a processor that has the fast path."""
+    entailment_model: str | None = None
+    calibration_file: str | None = None
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        if self.calibration_file is None:
+            return None
+        return Calibration.read(Path(__file__).with_name("calibrations") / self.calibration_file)
+
+
+SMOLLM3 = Profile(
+    name="huggingface:HuggingFaceTB/SmolLM3-3B",
+    fingerprint="f309ecfbb9b52bcc",
+    # Without the override its template adds today's date, and records would differ from day to day.
+    system_suffix="/no_think /system_override",
+    quantization="int8",
+    entailment_model=_ENTAILMENT_MODEL,
+    calibration_file="smollm3.json",
+)
+SMOLLM2 = Profile(
+    name="huggingface:HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    fingerprint="67b7821d631cd1ba",
+    quantization="int8",
+    entailment_model=_ENTAILMENT_MODEL,
+    calibration_file="smollm2.json",
+)
+PROFILES = (SMOLLM3, SMOLLM2)
+DEFAULT_MODEL = SMOLLM3.name
+
+
+def profile_of(model: object) -> Profile:
+    """The profile of a model that is given by name. A caller's own object brings no download with it."""
+    if not isinstance(model, str) or not (name := model.strip()).startswith("huggingface:"):
+        return Profile()
+    fingerprint = fingerprint_of(Path(name.removeprefix("huggingface:")))
+    return next((p for p in PROFILES if name == p.name or fingerprint == p.fingerprint), Profile())
+
+
+def same_model(first: str, second: str) -> bool:
+    return (profile_of(first).name or first) == (profile_of(second).name or second)
+
+
+def fingerprint_of(folder: Path) -> str | None:
+    """A hash of some weights that any fine-tuning changes, and that copying or resharding does not."""
+    with suppress(OSError, ValueError, TypeError, LookupError):  # Loading will name what is wrong.
+        for path in folder.glob("*.safetensors"):
+            with path.open("rb") as file:
+                header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), 2**24)))
+                if tensor := header.get("model.layers.20.self_attn.v_proj.weight"):
+                    file.seek(tensor["data_offsets"][0], 1)
+                    return hashlib.sha256(file.read(2**16)).hexdigest()[:16]
+    return None
