@@ -10,6 +10,7 @@ from langchain_openai import ChatOpenAI
 
 from argllm_graph import averify, contest, verify
 from argllm_graph.errors import InputError, ModelError, ModelUnavailableError
+from argllm_graph.models import Prompt, Write, load_model
 from tests.scripted import Scripted, logprobs_of
 from tests.stub_server import completion, failure
 
@@ -253,3 +254,26 @@ def test_a_base_url_is_not_given_to_a_scorer_of_another_provider(server, monkeyp
     monkeypatch.setattr("langchain.chat_models.init_chat_model", connect)
     verify(CLAIM, "llama", scoring_model="anthropic:judge", base_url=server.url)
     assert given == {"openai:llama": server.url, "anthropic:judge": None}
+
+
+SCHEMA = {"type": "object", "properties": {"blind": {"type": "boolean"}}, "required": ["blind"]}
+FOR_JSON = Write(Prompt((("user", "Are bats blind?"),)), 50, schema=SCHEMA)
+
+
+def test_a_schema_is_enforced_where_the_server_can(server, model):
+    server.override = lambda request: completion('{"blind": false}')
+    assert load_model(model).ask([FOR_JSON])[0].text == '{"blind": false}'
+    assert server.requests[0]["response_format"]["json_schema"]["schema"]["required"] == ["blind"]
+
+
+def test_a_server_without_structured_output_is_asked_for_json_in_words(server, model):
+    fenced = completion('Here:\n```json\n{"blind": false}\n```')
+    server.override = lambda r: failure(400, "No response_format.") if "response_format" in r else fenced
+    assert [load_model(model).ask([FOR_JSON])[0].text for _ in range(2)] == ['{"blind": false}'] * 2
+    assert ["response_format" in request for request in server.requests] == [True, False, False]
+    assert '"blind"' in server.requests[-1]["messages"][-1]["content"]
+
+
+def test_a_model_without_structured_output_is_asked_for_json_in_words():
+    model = Scripted(override=lambda system, question: '{"blind": false}.' if "JSON" in question else "No.")
+    assert load_model(model).ask([FOR_JSON])[0].text == '{"blind": false}'

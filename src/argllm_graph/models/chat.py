@@ -4,6 +4,7 @@ Requests run on threads, under `ainvoke` too: LangChain's async OpenAI client be
 that uses it, and fails on the next. A failure is not retried here, because the provider's client does that.
 """
 
+import json
 import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
@@ -40,6 +41,7 @@ class Traits:
     """What replies have shown about a model. Lists of which model can do what go stale."""
 
     logprobs: bool | None = None
+    structured: bool = True
     probed: bool = False
     thinks: bool = False
     takes_a_cap: bool = True
@@ -116,8 +118,15 @@ class ChatModel:
     def _complete(self, request: Request, logprobs: bool, room: int = 0) -> tuple[Reply, list[Token]]:
         room = THINKING_TOKENS if self._traits.thinks else room
         cap = room + (request.max_tokens if isinstance(request, Write) else LABEL_TOKENS)
-        message = self._invoke(request.prompt, cap if self._traits.takes_a_cap else None, logprobs)
+        prompt, schema = request.prompt, None
+        if isinstance(request, Write) and request.schema:
+            schema = json.dumps({"title": "reply"} | dict(request.schema))
+            prompt = replace(prompt, cue=f"{prompt.cue}\n\nReply with JSON alone, in this schema: {schema}")
+        enforced = schema if self._traits.structured else None
+        message = self._invoke(prompt, cap if self._traits.takes_a_cap else None, logprobs, enforced)
         reply, tokens = reply_in(message), tokens_in(message)
+        if schema:
+            reply = replace(reply, text=_json_in(message, reply.text))
         self._traits.thinks |= bool(THOUGHTS_END.search(message.text)) or (reply.cut_off and not reply.text)
         if reply.cut_off and (needed := _room_needed(request, reply, tokens)) > room:
             again, tokens = self._complete(request, logprobs, needed)
@@ -126,17 +135,21 @@ class ChatModel:
             self._traits.logprobs, self._traits.probed = bool(tokens), True
         return reply, tokens
 
-    def _invoke(self, prompt: Prompt, cap: int | None, logprobs: bool) -> BaseMessage:
+    def _invoke(self, prompt: Prompt, cap: int | None, logprobs: bool, schema: str | None) -> BaseMessage:
         started = time.monotonic()
         try:
-            message = self._prepared(cap, logprobs).invoke(messages_for(prompt), CONFIG)
+            message = self._prepared(cap, logprobs, schema).invoke(messages_for(prompt), CONFIG)
         except Exception as error:
             if cap and is_about_the_cap(error):
-                uncapped = self._invoke(prompt, None, logprobs)
+                uncapped = self._invoke(prompt, None, logprobs, schema)
                 self._traits.takes_a_cap = False
                 return uncapped
             if logprobs and may_be_about_logprobs(error):
-                return self._invoke(prompt, cap, logprobs=False)
+                return self._invoke(prompt, cap, False, schema)
+            if schema and (may_be_about_logprobs(error) or type(error).__name__ == "LengthFinishReasonError"):
+                unenforced = self._invoke(prompt, cap, logprobs, None)
+                self._traits.structured = not may_be_about_logprobs(error)
+                return unenforced
             # The original may quote the key, and a chained exception would be logged with it.
             raise explained(error, self.name, self._chat) from None
         self._last_reply = time.monotonic()
@@ -148,12 +161,21 @@ class ChatModel:
         return AIMessage(message) if isinstance(message, str) else message
 
 
+def _json_in(message: BaseMessage, text: str) -> str:
+    for call in getattr(message, "tool_calls", ()):
+        return json.dumps(call["args"], ensure_ascii=False)
+    with suppress(ValueError):
+        start = text.index("{")
+        return text[start : json.JSONDecoder().raw_decode(text, start)[1]]
+    return text
+
+
 def _keeps_time(client: Any) -> bool:
     own = getattr(client, "timeout", None) or getattr(client, "rate_limiter", None)
     return bool(own or field_among(TIMEOUT_FIELDS, client))
 
 
-def _prepared(chat: Any, timeout: float, cap: int | None, logprobs: bool) -> Any:
+def _prepared(chat: Any, timeout: float, cap: int | None, logprobs: bool, schema: str | None) -> Any:
     """The model with a timeout and a cap on a reply's length, which every provider names differently."""
     first_choice = clients(chat)[0]
 
@@ -167,8 +189,12 @@ def _prepared(chat: Any, timeout: float, cap: int | None, logprobs: bool) -> Any
         if cap and (field := field_among(LENGTH_FIELDS, client)):
             limit = max(cap, getattr(client, field) or 0) if cap > THINKING_TOKENS else cap
             if field != "max_tokens":
-                return client.model_copy(update={field: limit}).bind(**options)
-            options[field] = limit
+                client = client.model_copy(update={field: limit})
+            else:
+                options[field] = limit
+        if schema:
+            with suppress(NotImplementedError, AttributeError):
+                client = client.with_structured_output(json.loads(schema)).first
         return client.bind(**options)
 
     return with_clients(chat, prepare)

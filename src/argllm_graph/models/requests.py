@@ -1,8 +1,8 @@
 """The narrow interface through which every stage asks a model: write a text, or weigh some labels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, Protocol, runtime_checkable
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from argllm_graph.verification import Usage
 
@@ -23,12 +23,17 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Write:
-    """Ask for a text. Local weights stop at the first sentence or number, and sample if given a `seed`."""
+    """Ask for a text. Local weights stop at the first sentence or number, and sample if given a `seed`.
+
+    With `schema`, the JSON schema of an object, a chat model replies with JSON text: by structured output if
+    it has that, else because it is asked to, so validate the reply. Local weights ignore the schema.
+    """
 
     prompt: Prompt
     max_tokens: int
     until: Literal["sentence", "number"] | None = None
     seed: int | None = None
+    schema: Mapping[str, Any] | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True)
