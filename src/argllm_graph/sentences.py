@@ -1,34 +1,53 @@
 """Where sentences begin and end."""
 
 import re
+from itertools import pairwise
 
-_END = re.compile(
-    r"""(?<![.!?])[.!?]++["'”’)\]]*+(?=\s|$)|[。！？।]+[”」]?"""  # noqa: RUF001
-    r"|\n[ \t\r]*+\n|\n(?=[ \t]*+(?:[-*•#]|\d+[.)]\s))"
-)
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:[A-Z]|[A-Za-z](?:\.[A-Za-z])+|Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Gov|Sen|Rep|Inc|Ltd|Co|No|vs?|approx"
-    r"|etc|al|ca|Fig|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|(?:^|\n)\s*\d{1,2})\.$"
-)
+import sentencex
+
+Span = tuple[int, int]
+
+# A text's language is not known, so a full stop must end a sentence in both: "Capt. Reyes", "9. Mai".
+_LANGUAGES = ("en", "de")
+_BLOCK = re.compile(r"\n[ \t\r]*+\n|\n(?=[ \t]*+(?:[-*•#]|\d{1,3}[.)]\s))")
+_LIST_NUMBER = re.compile(r"^\s*+\d{1,3}\.")
+_CITATION = r"\[[^\[\]\s]{1,20}\]"
+_CLOSERS = "\"'”’»)*_」』"  # noqa: RUF001
+# The splitter takes quadratic time to pair these, and would keep a quoted page in one piece.
+_PAIRED = re.compile(rf"(?<=[.!?])(?:{_CITATION})++|(?<!\w)['’]|['’](?!\w)|[\"“”„«»‘()\[\]*`「」『』\s]")  # noqa: RUF001
+_TRAILING = re.compile(rf"(?:[{_CLOSERS}]|{_CITATION}|\])*+")
+_STOP = re.compile(rf"[.!?。！？।]{_TRAILING.pattern}\Z")  # noqa: RUF001
 
 
-def _closes(text: str, end: int) -> bool:
-    """Whether the full stop before `end` belongs to no abbreviation, initial or list number."""
-    return not _ABBREVIATION.search(text, max(0, end - 12), end)
+def sentence_spans(text: str) -> list[Span]:
+    """The start and end of each sentence, list item or heading. A line end alone ends none.
 
-
-def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence, list item or heading.
-
-    >>> sentence_spans("Dr. Who is 2.5 m tall. Is he?")
-    [(0, 22), (23, 29)]
+    >>> sentence_spans("Capt. Reyes is 2.5 m tall. Is he?")
+    [(0, 26), (27, 33)]
     """
-    ends = [match.end() for match in _END.finditer(text) if _closes(text, match.end())]
-    spans = zip([0, *ends], [*ends, len(text)], strict=True)
-    return [trimmed(text, (start, end)) for start, end in spans if text[start:end].strip()]
+    cuts = [0]
+    for start, end in pairwise([0, *(match.end() for match in _BLOCK.finditer(text)), len(text)]):
+        cuts += [start + at for at in _ends(text[start:end])] + [end]
+    return [trimmed(text, (start, end)) for start, end in pairwise(cuts) if text[start:end].strip()]
 
 
-def trimmed(text: str, span: tuple[int, int]) -> tuple[int, int]:
+def _ends(block: str) -> list[int]:
+    """Where each sentence but the last ends, with its closing quotes and citation marks."""
+    bare = block.encode(errors="replace").decode()
+    for marks in (_LIST_NUMBER, _PAIRED):
+        bare = marks.sub(lambda match: " " * len(match[0]), bare)
+    found = [
+        {
+            sentence["start_index"] + len(sentence["text"].rstrip())
+            for sentence in sentencex.get_sentence_boundaries(language, bare)[:-1]
+        }
+        for language in _LANGUAGES
+    ]
+    trailing = (_TRAILING.match(block, end) for end in set.intersection(*found))
+    return sorted({match.end() for match in trailing if match})
+
+
+def trimmed(text: str, span: Span) -> Span:
     """The span without the white space at its ends."""
     part = text[span[0] : span[1]]
     return span[1] - len(part.lstrip()), span[0] + len(part.rstrip())
@@ -40,13 +59,8 @@ def whole_sentences(text: str) -> str:
     >>> whole_sentences("Bats can see. They weigh 2.")
     'Bats can see.'
     """
-    ends = [
-        match.end()
-        for match in _END.finditer(text)
-        if match[0].strip() and _closes(text, match.end()) and not _may_be_decimal(text, match.end())
-    ]
-    return text[: ends[-1]].strip() if ends else ""
-
-
-def _may_be_decimal(text: str, end: int) -> bool:
-    return end == len(text) and re.search(r"\d\.$", text[-2:]) is not None
+    may_be_decimal = re.search(r"\d\.\Z", text)
+    # The last sentence is whole if another could begin after it.
+    ends = [end for _, end in sentence_spans(text if may_be_decimal else f"{text} Anna")[:-1]]
+    stopped = [end for end in ends if _STOP.search(text, max(0, end - 60), end)]
+    return text[: stopped[-1]].strip() if stopped else ""
