@@ -1,11 +1,11 @@
-"""Store a record, a ledger and a paused review of this release: `python -m tests.released.make`.
+"""Store one of each format of this release: `python -m tests.released.make`.
 
-Run it once, as a release is cut. An earlier release's folder is never written again.
+Run it on the release's own code. A file that is there already is never written again.
 """
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,7 +13,11 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
 from argllm_graph import Ledger, Verifier, create_verifier
+from argllm_graph.batch import verify_file
+from argllm_graph.chat import create_chat
+from argllm_graph.tools import VerificationMiddleware
 from tests.scripted import Scripted
+from tests.tools import agents
 from tests.trees import UNDO, add, remove, set_score, tree
 
 THREAD = {"configurable": {"thread_id": "bats"}}
@@ -22,6 +26,9 @@ EVIDENCE = [
     {"text": "Bats hunt by sound — “echolocation”.", "source": "leaflet"},
     "Cats purr.",
 ]
+PAUSED = {"configurable": {"thread_id": "paused"}}
+BOTH_PAUSED = {"configurable": {"thread_id": "both paused"}}
+CLAIMS = ["Bats are blind.", "Cats purr.", "Owls hoot.", "Pigs fly."]
 SIDES = {"working eyes": "Against", "Cats purr": "Neither"}
 
 
@@ -58,16 +65,52 @@ def store_review(path):
         graph.invoke(Command(resume=set_score("A1", 0.3)), THREAD, durability="exit")
 
 
+def store_agent(path):
+    with SqliteSaver.from_conn_string(str(path)) as saver:
+        agent = agents.agent(VerificationMiddleware(Scripted()), saver)
+        agent.invoke(agents.asking(agents.verify()), THREAD, durability="exit")
+        agent.invoke(agents.asking(agents.contest(set_score("A1", 0.3))), THREAD, durability="exit")
+
+        agent = agents.agent(VerificationMiddleware(Scripted(), review=True), saver)
+        agent.invoke(agents.asking(agents.verify()), PAUSED)
+        agent.invoke(Command(resume=set_score("A1", 0.3)), PAUSED)
+        agent.invoke(agents.asking(*map(agents.verify, CLAIMS[:2])), BOTH_PAUSED)
+
+
+def store_chat(path):
+    with SqliteSaver.from_conn_string(str(path)) as saver:
+        chat = create_chat(Scripted(), checkpointer=saver, author="reviewer")
+        for words in ("Cats purr.", "Bats are blind.", "set A1 to 0.3", "what if S1 were 0.9?"):
+            chat.invoke({"messages": [("user", words)]}, THREAD, durability="exit")
+
+
+def store_batch(path):
+    def stop_halfway(tally):
+        if tally.done == len(CLAIMS) // 2:
+            raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        verify_file(CLAIMS, path, Scripted(), concurrency=1, on_progress=stop_halfway)
+
+
 def main():
     folder = Path(__file__).with_name(version("argllm-graph"))
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     record = edited_record()
-    (folder / "record.json").write_text(json.dumps(record.to_dict(), indent=1) + "\n")
-    store_ledger(folder / "ledger.db", record)
-    store_review(folder / "review.db")
-    for path in folder.glob("*.db"):
-        with closing(sqlite3.connect(path)) as database:
-            database.execute("VACUUM")
+    stores = {
+        "record.json": lambda path: path.write_text(json.dumps(record.to_dict(), indent=1) + "\n"),
+        "ledger.db": lambda path: store_ledger(path, record),
+        "review.db": store_review,
+        "agent.db": store_agent,
+        "chat.db": store_chat,
+        "batch.jsonl": store_batch,
+    }
+    for name, store in stores.items():
+        if not (path := folder / name).exists():
+            store(path)
+            if path.suffix == ".db":
+                with closing(sqlite3.connect(path)) as database:
+                    database.execute("VACUUM")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,9 +12,13 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
 from argllm_graph import Ledger, Verification, create_verifier
-from tests.released.make import THREAD
+from argllm_graph.batch import verify_file
+from argllm_graph.chat import create_chat
+from argllm_graph.tools import VerificationMiddleware
+from tests.released.make import BOTH_PAUSED, CLAIMS, PAUSED, THREAD
 from tests.scripted import Scripted
-from tests.trees import UNDO, add
+from tests.tools import agents
+from tests.trees import UNDO, add, set_score
 
 RELEASES = {record.parent.name: record.parent for record in Path(__file__).parent.glob("*/record.json")}
 
@@ -30,10 +35,20 @@ def record(release):
 
 
 @pytest.fixture
-def saver(release):
-    with SqliteSaver.from_conn_string(str(release / "review.db")) as saver:
-        saver.serde = JsonPlusSerializer(allowed_msgpack_modules=None)
-        yield saver
+def opened(release):
+    with ExitStack() as stack:
+
+        def saver_of(name):
+            saver = stack.enter_context(SqliteSaver.from_conn_string(str(release / name)))
+            saver.serde = JsonPlusSerializer(allowed_msgpack_modules=None)
+            return saver
+
+        yield saver_of
+
+
+@pytest.fixture
+def saver(opened):
+    return opened("review.db")
 
 
 def assert_keeps(now, stored):
@@ -94,3 +109,44 @@ def test_the_paused_review_takes_edits_that_need_a_model(saver):
     v = Verification.load(graph.invoke(Command(resume=answer), THREAD)["verification"])
     assert [edit.op for edit in v.edits] == ["set_score", "expand", "add"]
     assert [argument.id for argument in v.arguments] == ["C", "S1", "S2", "A1", "A1.S1", "A1.A1"]
+
+
+def test_the_agents_thread_opens_whole_and_takes_more_edits(opened):
+    agent = agents.agent(VerificationMiddleware("no such model"), opened("agent.db"))
+    (stored,) = agent.get_state(THREAD).values["verifications"]
+    (record,) = agent.invoke(agents.asking(agents.contest(set_score("S1", 0.9))), THREAD)["verifications"]
+    assert_keeps(Verification.load(record).at(1).to_dict(), stored)
+    assert [edit["target"] for edit in record["edits"]] == ["A1", "S1"]
+
+
+@pytest.mark.parametrize(("thread", "revisions"), [(PAUSED, [1]), (BOTH_PAUSED, [0, 0])])
+def test_the_agents_paused_reviews_end_on_what_was_shown(opened, thread, revisions):
+    agent = agents.agent(VerificationMiddleware("no such model", review=True), opened("agent.db"))
+    pauses = agent.get_state(thread).interrupts
+    state = agent.invoke(Command(resume={pause.id: "approve" for pause in pauses}), thread)
+    records = [message.artifact for message in agents.results(state)]
+    assert [record["revision"] for record in records] == revisions
+    if len(pauses) == len(records):
+        assert_keeps(records, [pause.value["argllm"]["verification"] for pause in pauses])
+
+
+def test_the_chat_opens_whole_and_goes_on(opened):
+    chat = create_chat("no such model", checkpointer=opened("chat.db"))
+    stored = chat.get_state(THREAD).values
+    state = chat.invoke({"messages": [("user", "set S1 to 0.4")]}, THREAD)
+    assert state["messages"][:-2] == stored["messages"]
+    assert_keeps(Verification.load(state["verification"]).at(1).to_dict(), stored["verification"])
+    assert state["verification"]["edits"][-1]["score"] == 0.4
+    state = chat.invoke({"messages": [("user", f"open {stored['earlier'][0]['id'][:6]}")]}, THREAD)
+    assert state["verification"]["claim"] == "Cats purr."
+
+
+def test_the_half_finished_batch_keeps_its_rows_and_does_the_rest(release, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    output, model = release / "batch.jsonl", Scripted()
+    stored = output.read_text().splitlines()
+    tally = verify_file(CLAIMS, output, model)
+    rows = output.read_text().splitlines()
+    assert (tally.resumed, tally.done, rows[:2]) == (2, 4, stored)
+    assert [Verification.load(row).claim for row in rows] == CLAIMS
+    assert not any(CLAIMS[0] in question for question in model.questions)
