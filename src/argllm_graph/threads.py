@@ -1,4 +1,4 @@
-"""Run blocking work on threads."""
+"""Run blocking work on threads, and stop it when its caller has gone."""
 
 import asyncio
 import contextvars
@@ -9,13 +9,54 @@ from concurrent.futures import Executor, Future, wait
 from contextlib import suppress
 from functools import partial, wraps
 from queue import Empty, SimpleQueue
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, Self, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Item = TypeVar("Item")
 
 IDLE_SECONDS = 0.5
+
+_scopes: contextvars.ContextVar[tuple["Cancellation", ...]] = contextvars.ContextVar("scopes", default=())
+
+
+class Cancelled(BaseException):
+    """Like asyncio's, it is no `Exception`, so that no retry or fallback takes it for a failure."""
+
+
+class Cancellation:
+    """A thread cannot be stopped from outside, so work in this scope asks before it spends or stores.
+
+    The scope reaches every thread that the work starts through `DaemonPool` or LangGraph.
+
+    >>> with Cancellation() as scope:
+    ...     scope.cancel()
+    ...     check_cancelled()
+    Traceback (most recent call last):
+    argllm_graph.threads.Cancelled
+    """
+
+    cancelled = False
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def run(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with self:
+            check_cancelled()
+            return work(*args, **kwargs)
+
+    def __enter__(self) -> Self:
+        _scopes.set((*_scopes.get(), self))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        _scopes.set(_scopes.get()[:-1])
+
+
+def check_cancelled() -> None:
+    if any(scope.cancelled for scope in _scopes.get()):
+        raise Cancelled
 
 
 def _settle(future: Future[T], work: Callable[[], T]) -> None:
@@ -69,7 +110,12 @@ _WAITING = DaemonPool(256, "argllm")
 
 
 async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    return await asyncio.wrap_future(_WAITING.submit(work, *args, **kwargs))
+    scope = Cancellation()
+    try:
+        return await asyncio.wrap_future(_WAITING.submit(scope.run, work, *args, **kwargs))
+    except asyncio.CancelledError:
+        scope.cancel()
+        raise
 
 
 def async_twin(work: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
