@@ -17,7 +17,7 @@ V = tree(0.5, S1=0.6, A1=0.9)
 
 # Opens a new ledger at the same moment as the others, then prints each edit once it is acknowledged.
 WRITER = """
-import sys
+import random, sys
 from argllm_graph.ledger import Ledger
 from argllm_graph.verification import Verification
 url, record, name, count = sys.argv[1:]
@@ -28,7 +28,7 @@ ledger.save(v)
 for number in range(int(count)):
     text = f"{name}-{number}"
     add = {"op": "add", "relation": "attack", "text": text, "score": 0.1}
-    edits = [add, {"op": "set_score", "target": "S1", "score": 0.2}]
+    edits = [add, {"op": "set_score", "target": "S1", "score": random.random()}]
     ledger.contest(v.id, edits) if number % 2 else ledger.update(v.id, lambda v: v.contest(edits))
     print(text, flush=True)
 """
@@ -178,7 +178,7 @@ def test_a_killed_process_loses_nothing_acknowledged(ledger, start_writers):
     v = ledger.get(V.id)
     assert set(acknowledged) <= {a.text for a in v.arguments}
     assert v.revision % 2 == 0
-    assert ledger.contest(V.id, UNDO).revision == v.revision + 1
+    assert len(ledger.contest(V.id, UNDO).arguments) == len(v.arguments) - 1
 
 
 @pytest.mark.parametrize("place", [":memory:", "sqlite://", "sqlite:///{}/shared.db"])
@@ -220,3 +220,63 @@ def test_no_error_holds_the_password(postgres_url):  # noqa: F811
             Ledger(wrong).list()
         assert "hunter2" not in str(error.value)
     assert url.password not in repr(Ledger(postgres_url))
+
+
+def test_a_search_takes_words_in_any_order_case_and_accents(ledger):
+    cafe, bats = ledger.save(tree(claim="The Caf\u00e9 in Troms\u00f8 takes 5% \u20ac.")), ledger.save(V)
+    for search, found in {
+        "blind BATS": [bats],
+        "tromso, cafe": [cafe],
+        "\u20ac": [cafe],
+        "cafe bats": [],
+    }.items():
+        assert [s.id for s in ledger.list(search=search)] == [v.id for v in found]
+
+
+def test_sign_offs_are_kept_and_the_list_shows_what_still_waits(ledger, url):
+    ledger.save_many([named("a").sign("approved", author="Ann"), named("b"), named("c"), named("d")])
+    ledger.sign("b", "approved")
+    rejected = ledger.sign("b", "rejected", author="Bo", reason="Stale.")
+    ledger.sign("c", "approved")
+    ledger.contest("c", add())
+    assert (Ledger(url).get("b"), ledger.save(named("b")), rejected.revision) == (rejected, rejected, 0)
+    states = {"a": "approved", "b": "rejected", "c": "out of date", "d": None}
+    assert {s.id: s.sign_off for s in ledger.list()} == states
+    assert {s.id for s in ledger.list(waiting=True, verdict="false")} == {"c", "d"}
+
+
+def test_a_sign_off_never_covers_an_edit_that_its_signer_did_not_see(ledger):
+    ledger.save(V.contest(add(text="Theirs.")))
+    assert ledger.sign(V.id, "approved", revision=0).decision is None
+    mine = V.contest(add(text="Mine.")).sign("approved")
+    merged = ledger.save(mine)
+    assert [(s.revision, s.missed) for s in merged.sign_offs] == [(0, 0), (2, 1)]
+    assert (merged.decision, merged.at(1).decision, len(ledger.list(waiting=True))) == (None, None, 1)
+    assert ledger.save(mine) == merged
+
+
+def test_edits_sent_twice_under_one_group_are_stored_once(ledger):
+    ledger.save(V)
+    before, after = ledger.save_change(V.contest([add(), remove("S1")], group="key"))
+    assert (before, after.revision) == (V, 2)
+    assert ledger.save_change(V.contest([add(), remove("S1")], group="key")) == (after, after)
+    assert ledger.contest(V.id, [add(), remove("S1")], group="key") == after
+    with pytest.raises(InputError, match="saved already"):
+        ledger.save(V.contest(add(text="Changed since."), group="key"))
+
+
+def test_edits_that_no_longer_apply_are_refused_in_plain_words(ledger):
+    stored = ledger.save(V.contest(remove("A1"), author="Bo"))
+    with pytest.raises(InputError, match=r"nothing was stored\. A1 was removed by a person \(Bo\)"):
+        ledger.save(V.contest([add(), set_score("A1", 0.1)]))
+    assert ledger.get(V.id) == stored
+
+
+def test_a_late_edit_or_sign_off_does_not_bring_a_deleted_record_back(ledger):
+    copy = ledger.save(V.contest(add()))
+    ledger.delete(V.id)
+    for late in V.contest(remove("A1")), copy.contest(UNDO), copy.sign("approved"):
+        with pytest.raises(NotFoundError, match="deleted"):
+            ledger.save(late)
+    assert ledger.list() == ledger.list(search="bats") == []
+    assert ledger.save(copy) == ledger.get(V.id) == copy

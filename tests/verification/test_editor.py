@@ -2,9 +2,20 @@ import random
 
 import pytest
 
+from argllm_graph import render
 from argllm_graph.errors import InputError
 from argllm_graph.qbaf import SEMANTICS
-from argllm_graph.verification import Add, Draft, Dropped, Expand, Usage, Verification, Written, parse_edits
+from argllm_graph.verification import (
+    Add,
+    Draft,
+    Dropped,
+    Expand,
+    Usage,
+    Verification,
+    Written,
+    parse_edits,
+    words,
+)
 from tests.trees import UNDO, add, random_tree, remove, set_score, tree
 
 V = tree(0.3, S1=0.4, A1=0.9, A1_S1=0.5)
@@ -52,7 +63,8 @@ def test_removal_takes_the_subtree_and_no_label_is_used_again():
     ("edit", "message"),
     [
         (set_score("A7", 0.3), r'^No argument "A7" in \w{4}\. It has C, S1, A1 and A1\.S1\.$'),
-        (set_score("A1", 30), "from 0 to 1"),
+        (set_score("A1", 30), "^A score is a number from 0 to 1"),
+        (add("likes"), "^An argument's side is"),
         (set_score("A1", 0.3) | {"actor": "person"}, 'takes no "actor"'),
         ({"op": "set_score", "target": "A1"}, 'needs "score"'),
         ({"op": "shout"}, "one of set_score, add"),
@@ -104,8 +116,10 @@ def test_every_revision_replays_and_repeated_undo_walks_back_to_the_start(seed):
     for _ in range(15):
         edit = random_edit(rng, revisions[-1])
         if edit != UNDO or standing:
-            standing += -1 if edit == UNDO else 1
-            revisions.append(revisions[-1].contest(edit))
+            after = revisions[-1].contest(edit)
+            if after.revision == len(revisions):
+                standing += -1 if edit == UNDO else 1
+                revisions.append(after)
     last = Verification.load(revisions[-1].to_dict())
     assert [last.at(n) for n in range(len(revisions))] == revisions
     assert revisions[0].rebase(last.edits) == revisions[0].replay(last.edits) == last
@@ -136,7 +150,7 @@ def test_parallel_adds_get_distinct_ids_and_later_edits_follow_them():
 
 
 def test_an_edit_to_an_argument_removed_meanwhile_is_refused():
-    with pytest.raises(InputError, match=r'No argument "A1\.S1"'):
+    with pytest.raises(InputError, match=r"^A1\.S1 was removed by a person\. That leaves C and S1\.$"):
         V.contest(remove("A1")).rebase(V.contest(set_score("A1.S1", 0.1)).edits)
 
 
@@ -150,3 +164,52 @@ def test_a_late_undo_takes_back_the_edit_it_meant_or_nothing():
         edited.contest(add(parent="A2")).rebase(late)
     with pytest.raises(InputError, match="undone already"):
         edited.contest(UNDO).rebase(late)
+
+
+def test_edits_made_together_are_undone_together():
+    first = V.contest(set_score("S1", 0.1))
+    both = Verification.load(first.contest([add(), set_score("A2", 0.9), remove("A1")]).to_dict())
+    assert both.contest(UNDO).arguments == first.arguments
+    assert both.contest([UNDO, UNDO]).arguments == both.contest([UNDO] * 4).arguments == V.arguments
+    assert V.rebase(both.edits).contest(UNDO).arguments == first.arguments
+    with pytest.raises(InputError, match="no edit left"):
+        both.contest([UNDO] * 5)
+
+
+def test_an_edit_can_join_a_group_and_an_undo_inside_it_goes_back_one():
+    joined = V.contest([remove("S1"), add(), UNDO], group="g")
+    assert labels(joined) == ["C", "A1", "A1.S1"]
+    joined = joined.with_edit(
+        Add(relation="support", text="Z"), actor="person", written=Written(score=0.7), group="g"
+    )
+    assert joined.contest(UNDO).arguments == V.arguments
+
+
+def test_what_changes_nothing_is_no_edit():
+    same = [
+        set_score("A1", 0.9),
+        {"op": "reword", "target": "A1", "text": " Text of\r\nA1. "},
+        {"op": "set_relation", "target": "A1", "relation": "attack"},
+    ]
+    assert V.contest(same) == V
+
+
+def test_the_history_gives_old_texts_whole():
+    long = "word " * 300 + "end."
+    reworded = V.contest({"op": "reword", "target": "A1.S1", "text": long})
+    assert words.history(reworded.contest(remove("A1"), author="Ann")) == [
+        f'A person reworded A1.S1 from "Text of A1.S1." to "{long}"',
+        f'A person (Ann) removed A1 and 1 argument under it: "Text of A1.", A1.S1 "{long}"',
+    ]
+
+
+def test_a_sign_off_is_no_edit_and_a_later_edit_puts_it_out_of_date():
+    signed = Verification.load(V.sign("rejected").sign("approved", author="Ann", reason="Read.").to_dict())
+    assert (signed.revision, signed.decision, V.decision) == (0, "approved", None)
+    edited = signed.contest(add())
+    assert (edited.decision, edited.at(0)) == (None, signed)
+    for view in str, render.to_text, render.to_markdown, render.to_mermaid, render.to_svg:
+        assert ("Approved by Ann" in view(signed), "out of date" in view(signed)) == (True, False)
+        assert "out of date" in view(edited)
+    with pytest.raises(InputError, match="Only a person"):
+        V.sign("approved", actor="agent")

@@ -64,7 +64,7 @@ def test_a_missing_claim_argument_starts_neutral():
         ([argument("S1", float("nan"))], "from 0 to 1"),
         ([argument("S1", True)], "from 0 to 1"),
         ([argument("S1", None)], r'needs "arguments\[0\].base_score"'),
-        ([argument("S1", 0.5, relation="likes")], "'support' or 'attack'"),
+        ([argument("S1", 0.5, relation="likes")], '"support" or "attack"'),
         ([argument("S1", 0.5, text=" ")], "empty"),
         ([argument("S1", 0.5, id="\x1b[2J")], "letters, digits and dots"),
         ([argument("S1", 0.5), argument("S1", 0.5, id="s1")], "Two arguments"),

@@ -17,6 +17,8 @@ SUMMARIES = {
     "check": "Check every claim in a text.",
     "list": "List the verifications in the ledger.",
     "show": "Show one verification.",
+    "approve": "Record that you approve a verification.",
+    "reject": "Record that you reject a verification.",
     "import": "Add a record or a hand-written tree to the ledger.",
     "delete": "Delete a verification and its edits.",
     "batch": "Verify a file of claims, resumably.",
@@ -24,7 +26,14 @@ SUMMARIES = {
     "accept": "Say which arguments of a Dung framework are accepted.",
     "mcp": "Serve the tools over the Model Context Protocol.",
 }
-SHADOWED = {"import": "import_", "list": "list_", "eval": "eval_"}
+# The others are `command`, in the module of their own name.
+HOMES = {
+    "import": "import_.command",
+    "list": "list_.command",
+    "eval": "eval_.command",
+    "approve": "sign.approve",
+    "reject": "sign.reject",
+}
 
 
 class Refusal(click.ClickException):
@@ -38,7 +47,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in SUMMARIES:
             return None
-        command: click.Command = import_module(f"{__name__}.{SHADOWED.get(cmd_name, cmd_name)}").command
+        module, name = HOMES.get(cmd_name, f"{cmd_name}.command").split(".")
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -26,16 +26,29 @@ if TYPE_CHECKING:
     type=click.Choice(["true", "false", "undecided"], case_sensitive=False),
     help="Only those with this verdict now.",
 )
-@click.option("--search", metavar="TEXT", default="", help="Only those whose claim holds this text.")
+@click.option(
+    "--search", metavar="TEXT", default="", help="Only those whose claim holds each of these words."
+)
+@click.option(
+    "--waiting", is_flag=True, help="Only those that nobody has approved or rejected as they stand."
+)
 @db_option
 @json_option
 def command(
-    limit: int, everything: bool, verdict: "Verdict | None", search: str, db: str | None, as_json: bool
+    limit: int,
+    everything: bool,
+    verdict: "Verdict | None",
+    search: str,
+    waiting: bool,
+    db: str | None,
+    as_json: bool,
 ) -> None:
     """List the verifications in the ledger, newest first."""
     from argllm_graph.ledger import Ledger
 
-    found = Ledger(db).list(None if everything else limit + 1, verdict=verdict, search=search)
+    found = Ledger(db).list(
+        None if everything else limit + 1, verdict=verdict, search=search, waiting=waiting
+    )
     shown = found if everything else found[:limit]
     if as_json:
         print_json([summary.to_dict() for summary in shown])
@@ -44,7 +57,7 @@ def command(
     else:
         note(
             "Nothing matches."
-            if verdict or search
+            if verdict or search or waiting
             else 'The ledger is empty. Try: argllm verify "Bats are blind."'
         )
     if len(found) > len(shown):
@@ -59,12 +72,12 @@ def _table(summaries: "list[Summary]") -> str:
     from argllm_graph.verification.words import one_line
 
     id_width = max(len(summary.id) for summary in summaries)
-    heading = f"{'id':<{id_width}}  date        verdict    strength  edits  "
+    heading = f"{'id':<{id_width}}  date        verdict    strength  edits  sign-off     "
     room = max(20, shutil.get_terminal_size().columns - len(heading)) if sys.stdout.isatty() else None
     lines = [click.style(f"{heading}claim", dim=True)]
     for s in summaries:
         verdict = click.style(f"{s.verdict:<9}", fg=VERDICT_COLOURS[s.verdict])
-        figures = f"{s.strength:>8.2f}  {s.revision:>5}"
+        figures = f"{s.strength:>8.2f}  {s.revision:>5}  {s.sign_off or '':<11}"
         lines.append(
             f"{s.id:<{id_width}}  {s.created_at[:10]}  {verdict}  {figures}  {one_line(s.claim, room)}"
         )

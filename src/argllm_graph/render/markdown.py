@@ -20,6 +20,8 @@ def to_markdown(v: Verification) -> str:
     if v.edits:
         numbered = (f"{number}. {escaped(edit)}" for number, edit in enumerate(words.history(v), start=1))
         blocks += ["## Edits", "\n".join(numbered)]
+    if v.sign_offs:
+        blocks += ["## Sign-off", *map(escaped, words.sign_offs(v))]
     return "\n\n".join([*blocks, escaped(words.provenance(v))])
 
 

@@ -33,7 +33,7 @@ def _label(v: Verification, argument: Argument) -> str:
         lines.append(f"from {words.one_line(argument.source.name)}")
     lines.append(", ".join(words.facts(v, argument)[1:]))
     if argument.parent is None:
-        lines.append(v.verdict.upper())
+        lines += [v.verdict.upper(), *words.sign_offs(v)[-1:]]
         if left_out := words.left_out(v):
             lines.append(left_out)
     return "<br/>".join(map(_escaped, lines))

@@ -94,7 +94,12 @@ def _columns(sides: dict[Relation | None, list[Card]], claim: Box) -> Iterator[t
 def _notes(v: Verification, top: float) -> Box:
     box = Box(MARGIN - PADDING, top, WIDTH - 2 * (MARGIN - PADDING), height=18)
     explanation = v.explain()
-    for sentence in [explanation.summary, explanation.what_mattered(), *explanation.flips]:
+    for sentence in [
+        explanation.summary,
+        explanation.what_mattered(),
+        *explanation.flips,
+        *words.sign_offs(v)[-1:],
+    ]:
         box.write(str(sentence), "note")
     box.write(words.left_out(v) or "", "small", gap=4)
     box.write(words.provenance(v), "small", gap=4)

@@ -26,6 +26,8 @@ def verification_view(v: Verification, *, explain: bool = True, all_edits: bool 
         parts.append(Text(left_out, "dim"))
     if v.edits:
         parts += [Text(), *_history(v, since=0 if all_edits else max(0, v.revision - _MOST_EDITS))]
+    if v.sign_offs:
+        parts += [Text(), *(Text(line, "bold" if v.decision else "") for line in words.sign_offs(v))]
     if explain:
         explanation = v.explain()
         parts += [Text(), Text(explanation.what_mattered()), *map(_flip, explanation.flips)]
@@ -37,7 +39,7 @@ def change_view(change: Change) -> RenderableType:
     for verdict, colour in VERDICT_COLOURS.items():
         summary.highlight_words([verdict], colour)
     lines = [*map(Text, change.edits), summary, Text(change.what_moved(), "dim"), *map(Text, change.why)]
-    return Group(*lines, *map(_flip, change.flips))
+    return Group(*lines, *map(_flip, change.flips), *([Text(change.sign_off)] if change.sign_off else []))
 
 
 def tree_view(v: Verification) -> Tree:
@@ -75,8 +77,9 @@ def _history(v: Verification, since: int) -> list[Text]:
         [Text(f"({words.counted(since, 'earlier edit')}: show them with --history)", "dim")] if since else []
     )
     for number, sentence in enumerate(words.history(v, since), start=since + 1):
-        time = v.edits[number - 1].time[:16].replace("T", " ")
-        lines.append(Text.assemble((f"Edit {number}, {time} UTC: ", "dim"), sentence))
+        lines.append(
+            Text.assemble((f"Edit {number}, {words.when(v.edits[number - 1].time)}: ", "dim"), sentence)
+        )
     return lines
 
 

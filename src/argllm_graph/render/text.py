@@ -22,5 +22,5 @@ def to_text(v: Verification, *, most_arguments: int = 20) -> str:
             f"The verdict was {v.at(0).verdict} before {words.counted(v.revision, 'edit')}"
             f"{f' ({by_agent:,} by an agent)' if by_agent else ''}. The latest:"
         )
-        lines += [f"- {sentence}" for sentence in words.history(v, since=max(0, v.revision - _MOST_EDITS))]
-    return "\n".join(lines)
+        lines += [f"- {edit}" for edit in words.history(v, max(0, v.revision - _MOST_EDITS), _MOST_TEXT)]
+    return "\n".join([*lines, *words.sign_offs(v)[-1:]])

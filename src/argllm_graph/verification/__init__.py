@@ -11,11 +11,13 @@ from argllm_graph.verification.edits import (
     Reword,
     SetRelation,
     SetScore,
+    SignOff,
     StoredEdit,
     Undo,
     Written,
     needs_model,
     parse_edits,
+    standing,
 )
 from argllm_graph.verification.explanation import Explanation, Influence
 from argllm_graph.verification.fields import (
@@ -24,12 +26,14 @@ from argllm_graph.verification.fields import (
     MAX_CLAIM,
     MAX_CONTEXT,
     Actor,
+    Decision,
     Origin,
     Relation,
     Verdict,
     clean_argument,
     clean_claim,
     clean_context,
+    find_id,
     new_id,
 )
 from argllm_graph.verification.flips import Flip
@@ -47,6 +51,7 @@ __all__ = [
     "Add",
     "Argument",
     "Change",
+    "Decision",
     "Draft",
     "Dropped",
     "Edit",
@@ -64,6 +69,7 @@ __all__ = [
     "SetRelation",
     "SetScore",
     "Settings",
+    "SignOff",
     "Source",
     "StoredEdit",
     "Undo",
@@ -75,9 +81,11 @@ __all__ = [
     "clean_claim",
     "clean_context",
     "compare",
+    "find_id",
     "needs_model",
     "new_id",
     "next_id",
     "parse_edits",
+    "standing",
     "verdict_of",
 ]

@@ -39,6 +39,8 @@ class Change(Frozen):
     summary: str
     edits: list[str]
     """Each edit in words, with who made it."""
+    sign_off: str | None = None
+    """The approval or rejection that these edits put out of date."""
     moved: list[Moved]
     why: list[str]
     """Why the claim moved by less than `LITTLE`, if it did."""
@@ -53,7 +55,15 @@ class Change(Frozen):
         )
 
     def __str__(self) -> str:
-        return "\n".join([*self.edits, self.summary, self.what_moved(), *self.why, *map(str, self.flips)])
+        lines = [
+            *self.edits,
+            self.summary,
+            self.what_moved(),
+            *self.why,
+            *map(str, self.flips),
+            self.sign_off,
+        ]
+        return "\n".join(filter(None, lines))
 
 
 def compare(before: Verification, after: Verification) -> Change:
@@ -77,6 +87,7 @@ def compare(before: Verification, after: Verification) -> Change:
         strength_before=before.strength,
         strength_after=after.strength,
         summary=f"The verdict {verdicts} (strength {strengths}).",
+        sign_off=words.sign_offs(after)[-1] if before.decision and not after.decision else None,
         edits=words.history(after, since=before.revision),
         moved=moved,
         why=_why_little(before, after) if little else [],
@@ -90,6 +101,8 @@ def _strength(arguments: dict[str, Argument], label: str) -> float | None:
 
 def _why_little(before: Verification, after: Verification) -> list[str]:
     edits = after.edits[before.revision :]
+    if not edits:
+        return ["That is how it already was, so no edit was made."]
     if len(edits) > 1:
         steps = [
             after.at(n)

@@ -1,7 +1,9 @@
 """Making edits: from a request to the swap of arguments that carries it out."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from hashlib import blake2b
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
 
 from argllm_graph.errors import InputError
 from argllm_graph.verification.arguments import CLAIM, Draft, Node, free_ids, without_strength
@@ -20,44 +22,53 @@ from argllm_graph.verification.edits import (
 from argllm_graph.verification.fields import Actor, new_id, now, validated
 from argllm_graph.verification.tree import Tree, find
 
+if TYPE_CHECKING:
+    from argllm_graph.verification.record import Verification
+
+_STAMP = ("id", "time", "actor", "author", "group", "dropped", "usage")
+_ASKED = ("op", "relation", "text", "score", "undoes")
 _NOT_FOR_THE_CLAIM = {"remove": "removed", "reword": "reworded", "set_relation": "given a side"}
 
 
 class Editor:
     """A working copy of one revision. It is thrown away if an edit fails, so a batch is all or nothing."""
 
-    def __init__(self, verification_id: str, arguments: Iterable[Node], edits: Iterable[StoredEdit]) -> None:
-        self.verification_id = verification_id
-        self.tree = Tree(arguments)
+    def __init__(self, v: "Verification", group: str | None = None) -> None:
+        self.tree = Tree(v.arguments)
         self.made: list[StoredEdit] = []
+        self._id = v.id
+        self._group = group or new_id()
+        self._in_group = 0
+        self._spare_undos = 0
         self._taken = _Labels(self.tree.nodes)
         self._free: dict[tuple[str, str], Iterator[str]] = {}
-        self._seen: set[str] = set()
+        self._seen: dict[str, StoredEdit] = {}
         self._standing: dict[str, StoredEdit] = {}
         self._anchor_of: dict[str, str] = {}
         self._label_at: dict[str, str] = {}
-        for edit in edits:
+        for edit in v.edits:
             self._note(edit)
 
     def make(self, edit: Edit, actor: Actor, author: str | None, written: Written | None = None) -> None:
-        stamp: dict[str, Any] = {"id": new_id(), "time": now(), "actor": actor, "author": author}
+        """An edit that would leave its argument as it is, is none."""
+        stamp: dict[str, Any] = {"time": now(), "actor": actor, "author": author, "group": self._group}
         if written is not None:
             stamp |= {"dropped": list(written.dropped), "usage": written.usage}
         if isinstance(edit, Undo):
-            if not self._standing:
-                raise InputError(f"There is no edit left to undo in {self.verification_id[:4]}.")
-            self._undo(edit, next(reversed(self._standing)), stamp)
-        else:
-            self._apply(edit, _subject(edit), _drafts(edit, actor, written), stamp)
+            for undone in self._next_to_undo():
+                self._undo(edit, undone, stamp | {"id": self._next_id()})
+            return
+        label = self._find(_subject(edit), edit)
+        if not _is_already_so(edit, self.tree.nodes[label]):
+            self._apply(edit, label, _drafts(edit, actor, written), stamp | {"id": self._next_id()})
 
     def remake(self, stored: StoredEdit) -> None:
         """Make again, on this revision, an edit that was made on an older one."""
-        if stored.id in self._seen:
+        if earlier := self._seen.get(stored.id):
+            if any(getattr(earlier, name) != getattr(stored, name) for name in _ASKED):
+                raise InputError("An earlier version of this edit was saved already. Look at it first.")
             return
-        edit = stored.request()
-        stamp = {
-            name: getattr(stored, name) for name in ("id", "time", "actor", "author", "dropped", "usage")
-        }
+        edit, stamp = stored.request(), {name: getattr(stored, name) for name in _STAMP}
         if isinstance(edit, Undo):
             self._undo(edit, stored.undoes, stamp)
             return
@@ -68,15 +79,39 @@ class Editor:
             )
         added = stored.after if isinstance(edit, Add | Expand) else []
         stamp["dropped"] = [dropped.model_copy(update={"parent": subject}) for dropped in stored.dropped]
-        self._apply(edit, subject, [validated(Draft, vars(node), "The edit") for node in added], stamp)
+        drafts = [validated(Draft, vars(node), "The edit") for node in added]
+        self._apply(edit, self._find(subject, edit), drafts, stamp)
 
-    def _apply(self, edit: Edit, subject: str, drafts: Sequence[Draft], stamp: dict[str, Any]) -> None:
-        label = find(subject, self.tree.nodes, self.verification_id)
+    def _next_id(self) -> str:
+        """From the group and the place in it, so that edits sent twice under one group are stored once."""
+        return blake2b(f"{self._group}/{self._in_group}".encode(), digest_size=10).hexdigest()
+
+    def _next_to_undo(self) -> list[str]:
+        """The latest group that stands, newest first. Within its own group, an undo goes back one edit."""
+        if not self._standing:
+            # One undo for each edit of a group asks for no more than has been done.
+            self._spare_undos -= 1
+            if self._spare_undos < 0:
+                raise InputError(f"There is no edit left to undo in {self._id[:4]}.")
+            return []
+        latest = next(reversed(self._standing.values()))
+        if latest.group in (None, self._group):
+            return [latest.id]
+        together = takewhile(lambda edit: edit.group == latest.group, reversed(self._standing.values()))
+        ids = [edit.id for edit in together]
+        self._spare_undos += len(ids) - 1
+        return ids
+
+    def _find(self, subject: str, edit: Edit) -> str:
+        label = find(subject, self.tree.nodes, self._id, self._seen.values())
         if label == CLAIM and edit.op in _NOT_FOR_THE_CLAIM:
             raise InputError(
                 f"C is the claim, and cannot be {_NOT_FOR_THE_CLAIM[edit.op]}. "
                 "Contest its arguments or its score, or verify another claim."
             )
+        return label
+
+    def _apply(self, edit: Edit, label: str, drafts: Sequence[Draft], stamp: dict[str, Any]) -> None:
         before: list[Node] = []
         after: list[Node] = []
         if isinstance(edit, Add | Expand):
@@ -116,7 +151,8 @@ class Editor:
         self._note(stored)
 
     def _note(self, edit: StoredEdit) -> None:
-        self._seen.add(edit.id)
+        self._seen[edit.id] = edit
+        self._in_group += edit.group == self._group
         if edit.op == "undo":
             self._standing.pop(edit.undoes or "", None)
         else:
@@ -146,6 +182,17 @@ class _Labels:
 
 def _subject(edit: SetScore | Add | Remove | Reword | SetRelation | Expand) -> str:
     return edit.parent if isinstance(edit, Add) else edit.target
+
+
+def _is_already_so(edit: Edit, node: Node) -> bool:
+    match edit:
+        case SetScore():
+            return edit.score == node.base_score
+        case Reword():
+            return edit.text.split() == node.text.split()
+        case SetRelation():
+            return edit.relation == node.relation
+    return False
 
 
 def _changes(edit: Edit) -> dict[str, Any]:

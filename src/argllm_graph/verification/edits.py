@@ -1,14 +1,15 @@
 """The edits that can be asked for, and the form in which one is stored once made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, NonNegativeInt
 
 from argllm_graph.errors import InputError
 from argllm_graph.verification.arguments import CLAIM, Draft, Dropped, Label, Node, Reference
 from argllm_graph.verification.fields import (
     Actor,
+    Decision,
     Frozen,
     Note,
     RecordId,
@@ -86,7 +87,7 @@ class Expand(_Request):
 
 
 class Undo(_Request):
-    """Take back the latest edit that still stands."""
+    """Take back the latest edit that still stands, with those that were made together with it."""
 
     op: Literal["undo"] = "undo"
     reason: Note | None = None
@@ -130,10 +131,35 @@ class StoredEdit(Frozen):
     """For an undo, the id of the edit that it takes back."""
     anchor: Note | None = None
     """If an earlier edit added the target or parent: `EDIT_ID/POSITION`, which outlasts a change of label."""
+    group: RecordId | None = None
+    """Shared by edits that were made together, and are undone together."""
 
     def request(self) -> Edit:
         """The edit as it was asked for."""
         return _parse_edit({name: getattr(self, name) for name in OPS[self.op].model_fields})
+
+
+class SignOff(Frozen):
+    """A person's approval or rejection of one revision. It is no edit: the revision stays as it is."""
+
+    id: RecordId
+    decision: Decision
+    author: Note | None = None
+    reason: Note | None = None
+    time: Time
+    revision: NonNegativeInt
+    missed: NonNegativeInt = 0
+    """Edits of that revision which others stored meanwhile, so that the signer never saw them."""
+
+    def covers(self, revision: int) -> bool:
+        return self.revision == revision and not self.missed
+
+
+def standing(edits: Iterable[StoredEdit]) -> list[StoredEdit]:
+    """The edits that have not been undone, without the undos."""
+    edits = list(edits)
+    undone = {edit.undoes for edit in edits}
+    return [edit for edit in edits if edit.op != "undo" and edit.id not in undone]
 
 
 def needs_model(edit: Edit) -> bool:
@@ -164,4 +190,4 @@ def _parse_edit(edit: object) -> Edit:
         raise InputError(f'An edit\'s "op" is one of {", ".join(OPS)}, not {edit.get("op")!r:.40}.')
     # Forms and tool calls send every field of every edit, with null for those that do not apply.
     given = {name: value for name, value in edit.items() if value is not None}
-    return validated(OPS[op], given | {"op": op}, f"The {op} edit")
+    return validated(OPS[op], given | {"op": op}, f"The {op} edit", name_field=False)

@@ -3,12 +3,13 @@
 import json
 import re
 import secrets
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from argllm_graph.errors import InputError, first_problem
+from argllm_graph.errors import InputError, NotFoundError, first_problem
 
 MAX_CLAIM = 2_000
 MAX_ARGUMENT = 4_000
@@ -20,6 +21,7 @@ Relation = Literal["support", "attack"]
 Verdict = Literal["true", "false", "undecided"]
 Reason = Literal["conflict", "weak"]
 Actor = Literal["person", "agent"]
+Decision = Literal["approved", "rejected"]
 Origin = Literal["model", "evidence", "person", "agent", "neutral"]
 
 _RECORD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -38,6 +40,24 @@ class Frozen(BaseModel):
 def new_id() -> str:
     """80 random bits, in letters that are hard to mistake for one another."""
     return "".join(_ID_LETTERS[byte % 32] for byte in secrets.token_bytes(16))
+
+
+def find_id(prefix: str, ids: Iterable[str], where: str, way_out: str = "") -> str:
+    """The one of `ids` that starts with `prefix`. A whole id, then the same letter case, go first.
+
+    >>> find_id("K3", ["k3f9", "x7"], "this chat")
+    'k3f9'
+    """
+    start = "".join(filter(str.isprintable, prefix)).strip()[:80]
+    alike = [id for id in dict.fromkeys(ids) if start and id.lower().startswith(start.lower())]
+    alike = [id for id in alike if id.startswith(start)] or alike
+    found = [id for id in alike if len(id) == len(start)] or alike
+    if not found:
+        raise NotFoundError(f'No verification "{start}" in {where}. {way_out}'.strip())
+    if len(found) > 1:
+        some = ", ".join(found[:3]) + (", ..." if found[3:] else "")
+        raise NotFoundError(f'Several ids start with "{start}" ({some}). Give more of the id.')
+    return found[0]
 
 
 def now() -> str:
@@ -96,8 +116,10 @@ def _score(value: Any) -> float:
     raise InputError(f"A score is a number from 0 to 1, such as 0.3 or 30%, not {value!r:.40}.")
 
 
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
+def _side(value: object) -> str:
+    if (side := str(value).strip().lower()) in ("support", "attack"):
+        return side
+    raise InputError(f'An argument\'s side is "support" or "attack", not {value!r:.40}.')
 
 
 def _record_id(text: str) -> str:
@@ -116,7 +138,7 @@ def _in_utc(time: str) -> str:
 
 
 Score = Annotated[float, Field(ge=0, le=1), BeforeValidator(_score)]
-Side = Annotated[Relation, BeforeValidator(_lower)]
+Side = Annotated[Relation, BeforeValidator(_side)]
 Text = Annotated[str, BeforeValidator(clean_argument)]
 Passage = Annotated[str, BeforeValidator(lambda text: _clean(text, "passage", MAX_CONTEXT))]
 Note = Annotated[str, BeforeValidator(clean_note)]
@@ -126,8 +148,11 @@ RecordId = Annotated[str, AfterValidator(_record_id)]
 M = TypeVar("M", bound=BaseModel)
 
 
-def validated(model: type[M], data: object, what: str) -> M:
-    """`model.model_validate`, with the first problem told in one line."""
+def validated(model: type[M], data: object, what: str, *, name_field: bool = True) -> M:
+    """`model.model_validate`, with the first problem told in one line.
+
+    Our own sentences about a value suit a person who typed it: without `name_field` they stand alone.
+    """
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -136,7 +161,8 @@ def validated(model: type[M], data: object, what: str) -> M:
         raise InputError(f'{what} needs "{place}".')
     if kind == "extra_forbidden":
         raise InputError(f'{what} takes no "{place}". It takes {", ".join(model.model_fields)}.')
-    raise InputError(f'{what} has a bad "{place}": {cause}.' if place else f"{cause}.")
+    alone = not place or (kind == "value_error" and not name_field)
+    raise InputError(f"{cause}." if alone else f'{what} has a bad "{place}": {cause}.')
 
 
 def parse_json(text: str | bytes, what: str) -> Any:

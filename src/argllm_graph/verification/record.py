@@ -1,7 +1,7 @@
 """The record of one verification."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -10,10 +10,11 @@ from argllm_graph.qbaf import QBAF
 from argllm_graph.verification import words
 from argllm_graph.verification.arguments import CLAIM, Argument, Dropped
 from argllm_graph.verification.editor import Editor
-from argllm_graph.verification.edits import Edit, Edits, StoredEdit, Written, parse_edits
+from argllm_graph.verification.edits import Edit, Edits, SignOff, StoredEdit, Written, parse_edits
 from argllm_graph.verification.explanation import Explanation, explain
 from argllm_graph.verification.fields import (
     Actor,
+    Decision,
     Frozen,
     Reason,
     RecordId,
@@ -57,6 +58,7 @@ class Verification(Frozen):
     """The claim C, then the arguments in reading order: each is followed by those about it."""
     dropped: list[Dropped] = Field(default_factory=list)
     edits: list[StoredEdit] = Field(default_factory=list)
+    sign_offs: list[SignOff] = Field(default_factory=list)
     settings: Settings = Field(default_factory=Settings)
     usage: Usage = Field(default_factory=Usage)
 
@@ -79,6 +81,9 @@ class Verification(Frozen):
         vars(self).update(self._outcome(tree), revision=len(self.edits))
         if len({edit.id for edit in self.edits}) < len(self.edits):
             raise InputError("Two of the record's edits have the same id. Each edit is listed once.")
+        if any(sign_off.revision > self.revision for sign_off in self.sign_offs):
+            raise InputError('A sign-off is for a revision that the record lacks. Leave out "sign_offs".')
+        vars(self).update(sign_offs=self.with_sign_offs([]).sign_offs)
         for edit in reversed(self.edits):
             edit.request()
             tree.swap(edit.after, edit.before)
@@ -98,7 +103,7 @@ class Verification(Frozen):
 
     def argument(self, id: str) -> Argument:
         by_id = {argument.id: argument for argument in self.arguments}
-        return by_id[find(id, by_id, self.id)]
+        return by_id[find(id, by_id, self.id, self.edits)]
 
     def __getitem__(self, id: str) -> Argument:
         return self.argument(id)
@@ -113,20 +118,80 @@ class Verification(Frozen):
         """The arguments that mattered most, and the smallest change that would flip the verdict."""
         return explain(self)
 
-    def contest(self, edits: Edits, *, actor: Actor = "person", author: str | None = None) -> Self:
-        """The revision that follows from one or many edits, all or none of them. No model is called."""
-        editor = self._editor()
+    def contest(
+        self, edits: Edits, *, actor: Actor = "person", author: str | None = None, group: str | None = None
+    ) -> Self:
+        """The revision that follows from one or many edits, all or none of them. No model is called.
+
+        They are undone together, with any made just before under the same `group`. A ledger stores the
+        edits of a group once, however often they are made on the same revision.
+        """
+        editor = Editor(self, group)
         for edit in parse_edits(edits):
             editor.make(edit, actor, author)
         return self._followed_by(editor.made, editor.tree)
 
     def with_edit(
-        self, edit: Edit, *, actor: Actor, author: str | None = None, written: Written | None = None
+        self,
+        edit: Edit,
+        *,
+        actor: Actor,
+        author: str | None = None,
+        written: Written | None = None,
+        group: str | None = None,
     ) -> Self:
         """Like `contest`, for one edit whose score or new arguments a model has `written`."""
-        editor = self._editor()
+        editor = Editor(self, group)
         editor.make(edit, actor, author, written)
         return self._followed_by(editor.made, editor.tree)
+
+    def has_group(self, group: str | None) -> bool:
+        """Whether edits were made under this group, so that a repeated request has nothing left to do."""
+        return group is not None and any(edit.group == group for edit in self.edits)
+
+    def sign(
+        self,
+        decision: Decision,
+        *,
+        author: str | None = None,
+        reason: str | None = None,
+        actor: Actor = "person",
+    ) -> Self:
+        """This revision, with a person's approval or rejection of it."""
+        if actor != "person":
+            raise InputError("Only a person can approve or reject a verification.")
+        if decision not in get_args(Decision):
+            raise InputError(f'A sign-off is "approved" or "rejected", not {decision!r:.40}.')
+        fields = {"decision": decision, "author": author or None, "reason": reason or None}
+        stamp = {"id": new_id(), "time": now(), "revision": self.revision}
+        return self.with_sign_offs([validated(SignOff, fields | stamp, "The sign-off", name_field=False)])
+
+    def with_sign_offs(self, sign_offs: Iterable[SignOff]) -> Self:
+        """With those of `sign_offs` that it lacks, each in its place in the history."""
+        every = {sign_off.id: sign_off for sign_off in (*sign_offs, *self.sign_offs)}
+        ordered = sorted(every.values(), key=lambda s: (s.revision, not s.missed, s.time, s.id))
+        return self.model_copy(update={"sign_offs": ordered})
+
+    @property
+    def decision(self) -> Decision | None:
+        """The latest sign-off's, unless an edit has put that out of date."""
+        latest = self.sign_offs[-1] if self.sign_offs else None
+        return latest.decision if latest and latest.covers(self.revision) else None
+
+    def merge(self, other: "Verification") -> Self:
+        """Gain the edits and sign-offs of another copy of this verification. See `rebase`."""
+        shared = min(self.revision, other.revision)
+        if self.edits[:shared] == other.edits[:shared]:
+            return self.replay(other.edits[shared:]).with_sign_offs(other.sign_offs)
+        merged = self.rebase(other.edits)
+        position = {edit.id: number for number, edit in enumerate(merged.edits, start=1)}
+
+        def moved(sign_off: SignOff) -> SignOff:
+            revision = max((position[edit.id] for edit in other.edits[: sign_off.revision]), default=0)
+            missed = sign_off.missed + revision - sign_off.revision
+            return sign_off.model_copy(update={"revision": revision, "missed": missed})
+
+        return merged.with_sign_offs(map(moved, other.sign_offs))
 
     def rebase(self, edits: Iterable[StoredEdit | Mapping[str, Any]]) -> Self:
         """Append edits that were made on an older revision, skipping those that are here already.
@@ -134,7 +199,7 @@ class Verification(Frozen):
         A new argument whose label is taken gets the next free one, and later edits follow it there.
         An edit that no longer applies, such as one to a removed argument, raises `InputError`.
         """
-        editor = self._editor()
+        editor = Editor(self)
         for edit in edits:
             editor.remake(validated(StoredEdit, edit, "The stored edit"))
         return self._followed_by(editor.made, editor.tree)
@@ -156,10 +221,8 @@ class Verification(Frozen):
         for edit in reversed(later):
             tree.swap(edit.after, edit.before)
         dropped = self.dropped[: max(0, len(self.dropped) - sum(len(edit.dropped) for edit in later))]
-        return self._revised(tree, self.edits[:revision], dropped, self.usage - _usage_of(later))
-
-    def _editor(self) -> Editor:
-        return Editor(self.id, self.arguments, self.edits)
+        earlier = self._revised(tree, self.edits[:revision], dropped, self.usage - _usage_of(later))
+        return earlier.model_copy(update={"sign_offs": [s for s in self.sign_offs if s.revision <= revision]})
 
     def _followed_by(self, edits: Sequence[StoredEdit], tree: Tree) -> Self:
         if not edits:
@@ -179,7 +242,7 @@ class Verification(Frozen):
         return {"arguments": arguments, "strength": strength, "verdict": verdict, "reason": reason}
 
     def __str__(self) -> str:
-        return "\n".join([words.headline(self), *words.outline(self)])
+        return "\n".join([words.headline(self), *words.outline(self), *words.sign_offs(self)[-1:]])
 
     def _repr_svg_(self) -> str:
         """How a notebook draws it."""

@@ -9,7 +9,7 @@ from argllm_graph.verification.record import Verification
 
 def rehearse(v: Verification, edits: Iterable[Edit]) -> None:
     """Raise what the edits would raise, before any time is spent on a model."""
-    editor = Editor(v.id, v.arguments, v.edits)
+    editor = Editor(v)
     for edit in edits:
         editor.make(edit, "person", None, Written(score=0.5))
         if isinstance(edit, Expand):

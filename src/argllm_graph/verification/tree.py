@@ -1,14 +1,15 @@
 """The working copy of a verification's arguments, on which an edit costs only what it touches."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Reversible, Sequence
 from functools import lru_cache
 
 from argllm_graph.errors import InputError
 from argllm_graph.qbaf import QBAF, Semantics
 from argllm_graph.verification.arguments import CLAIM, Argument, Node, with_strength, without_strength
+from argllm_graph.verification.edits import StoredEdit
 from argllm_graph.verification.fields import MAX_ARGUMENTS
-from argllm_graph.verification.words import listed
+from argllm_graph.verification.words import listed, who
 
 
 class UnknownArgumentError(InputError, KeyError):
@@ -25,17 +26,21 @@ def to_qbaf(nodes: Sequence[Node]) -> QBAF:
     )
 
 
-def find(label: str, labels: Collection[str], verification_id: str) -> str:
-    """The one of `labels` that is meant, in any letter case."""
+def find(label: str, labels: Collection[str], verification_id: str, edits: Reversible[StoredEdit]) -> str:
+    """The one of `labels` that is meant, in any letter case. `edits` tell where a missing one went."""
     if label in labels:
         return label
     wanted = str(label).strip().upper()
     for candidate in labels:
         if candidate.upper() == wanted:
             return candidate
-    raise UnknownArgumentError(
-        f'No argument "{label!s:.80}" in {verification_id[:4]}. It has {listed(list(labels), most=20)}.'
-    )
+    present = listed(list(labels), most=20)
+    for edit in reversed(edits):
+        if gone := next((node.id for node in edit.before if node.id.upper() == wanted), None):
+            raise UnknownArgumentError(
+                f"{gone} was removed by {who(edit.actor, edit.author)}. That leaves {present}."
+            )
+    raise UnknownArgumentError(f'No argument "{label!s:.80}" in {verification_id[:4]}. It has {present}.')
 
 
 def check_size(arguments: int) -> None:

@@ -64,6 +64,14 @@ def name(label: str | None) -> str:
     return "the claim" if label == CLAIM else str(label)
 
 
+def who(actor: str, author: str | None) -> str:
+    return ACTORS[actor] + (f" ({one_line(author)})" if author else "")
+
+
+def when(time: str) -> str:
+    return f"{time[:16].replace('T', ' ')} UTC"
+
+
 def claim_strength(strength: float, settings: Settings) -> str:
     """Two decimals, or more where rounding would contradict the verdict: 0.603 is true, and 0.60 is not."""
     verdict = verdict_of(strength, settings)
@@ -171,11 +179,11 @@ def request(edit: Edit) -> str:
             return f"set {name(edit.target)} to {edit.score:.2f}"
         case Add():
             score = "for the model to score" if edit.score is None else f"scored {edit.score:.2f}"
-            return f'add "{one_line(edit.text, 100)}" as {NOUNS[edit.relation]} {name(edit.parent)}, {score}'
+            return f'add "{one_line(edit.text)}" as {NOUNS[edit.relation]} {name(edit.parent)}, {score}'
         case Remove():
             return f"remove {edit.target}"
         case Reword():
-            return f'reword {edit.target} to "{one_line(edit.text, 100)}"'
+            return f'reword {edit.target} to "{one_line(edit.text)}"'
         case SetRelation():
             return f"make {edit.target} {edit.relation} its parent"
         case Expand():
@@ -183,39 +191,56 @@ def request(edit: Edit) -> str:
     return "undo the latest edit"
 
 
-def history(v: Verification, since: int = 0) -> list[str]:
-    """A sentence for each edit after revision `since`, saying who made it."""
+def history(v: Verification, since: int = 0, most_text: int | None = None) -> list[str]:
+    """A sentence for each edit after revision `since`, with who made it and any text that it took out."""
     revisions = {edit.id: number for number, edit in enumerate(v.edits, start=1)}
     sentences = []
     for edit in v.edits[since:]:
-        who = ACTORS[edit.actor].capitalize() + (f" ({one_line(edit.author)})" if edit.author else "")
-        deed = _deed(edit)
+        deed = _deed(edit, most_text)
         if number := revisions.get(edit.undoes or ""):
-            deed = f"undid edit {number}, which {_deed(v.edits[number - 1])}"
+            deed = f"undid edit {number}, which {_deed(v.edits[number - 1], most_text)}"
         reason = f' Reason: "{one_line(edit.reason)}"' if edit.reason else ""
         stop = "" if deed.endswith('"') else "."
-        sentences.append(f"{who} {deed}{stop}{reason}")
+        sentences.append(f"A{who(edit.actor, edit.author)[1:]} {deed}{stop}{reason}")
     return sentences
 
 
-def _deed(edit: StoredEdit) -> str:
+def sign_offs(v: Verification) -> list[str]:
+    """A sentence for each approval or rejection. The last one counts, unless it is out of date."""
+    sentences = []
+    for s in v.sign_offs:
+        signer = one_line(s.author or ACTORS["person"])
+        sentence = f"{s.decision.capitalize()} by {signer} at revision {s.revision}, {when(s.time)}."
+        if unseen := v.revision - s.revision + s.missed:
+            sentence += f" That is out of date: it does not cover {counted(unseen, 'other edit')}."
+        sentences.append(sentence + (f' Reason: "{one_line(s.reason)}"' if s.reason else ""))
+    return sentences
+
+
+def _deed(edit: StoredEdit, most_text: int | None) -> str:
     """Told from what the edit took out and put in, so that it cannot say one thing and do another."""
+
+    def quoted(node: Node) -> str:
+        return f'"{one_line(node.text, most_text)}"'
+
     match edit.op, edit.before, edit.after:
         case "set_score", [old], [new] if old.base_score == new.base_score:
             return f"kept {name(new.id)} at {new.base_score:.2f}"
         case "set_score", [old], [new]:
             verb = "raised" if new.base_score > old.base_score else "lowered"
             return f"{verb} {rescoring(new.id, old.base_score, new.base_score)}"
-        case "reword", [_], [new]:
-            return f'reworded {new.id} to "{one_line(new.text, 100)}"'
+        case "reword", [old], [new]:
+            return f"reworded {new.id} from {quoted(old)} to {quoted(new)}"
         case "set_relation", [_], [new]:
             return f"made {new.id} {new.relation} {name(new.parent)}"
         case "remove", [top, *below], []:
-            return f"removed {top.id}" + (f" and {counted(len(below), 'argument')} under it" if below else "")
+            under = f" and {counted(len(below), 'argument')} under it" if below else ""
+            texts = [quoted(top), *(f"{node.id} {quoted(node)}" for node in below if most_text is None)]
+            return f"removed {top.id}{under}: {', '.join(texts)}"
         case "add", [], [Node(relation=str(relation)) as new]:
             scorer = "scored" if edit.score is not None else "that the model scored"
             role = f"{NOUNS[relation]} {name(new.parent)} {scorer} {new.base_score:.2f}"
-            return f'added {new.id}, {role}: "{one_line(new.text, 100)}"'
+            return f"added {new.id}, {role}: {quoted(new)}"
         case "expand", [], added:
             result = listed([node.id for node in added]) or "nothing"
             return f"had the model argue about {name(edit.target)}, adding {result}"

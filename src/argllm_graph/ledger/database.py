@@ -1,12 +1,12 @@
-"""The ledger's one table, and the connection to SQLite or Postgres."""
+"""The ledger's tables, and the connection to SQLite or Postgres."""
 
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
@@ -15,15 +15,23 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 from argllm_graph.errors import StorageError, needs_extra
 
 _WAIT_SECONDS = 30
-_SETUP_ATTEMPTS = 20
+_ATTEMPTS = 20
+
+T = TypeVar("T")
+_TABLES = sql.MetaData()
+
+
+def _key(name: str) -> sql.Column[str]:
+    # Byte order makes a prefix one range of the primary key, whatever the database's locale.
+    return sql.Column(
+        name, sql.String(64).with_variant(sql.String(64, collation="C"), "postgresql"), primary_key=True
+    )
+
 
 revisions = sql.Table(
     "argllm_revisions",
-    sql.MetaData(),
-    # Byte order makes a prefix one range of the primary key, whatever the database's locale.
-    sql.Column(
-        "id", sql.String(64).with_variant(sql.String(64, collation="C"), "postgresql"), primary_key=True
-    ),
+    _TABLES,
+    _key("id"),
     sql.Column("revision", sql.Integer, primary_key=True, autoincrement=False),
     # The edit's id. At revision 0 it is random, and tells a record from a deleted one of the same id.
     sql.Column("entry", sql.String(64), nullable=False),
@@ -33,8 +41,22 @@ revisions = sql.Table(
     sql.Column("strength", sql.Double),
     sql.Column("claim", sql.Text),
     sql.Column("body", sql.Text, nullable=False),
+    sql.Index("argllm_revisions_by_time", "revision", "time", "id"),
 )
-_newest_first = sql.Index("argllm_revisions_by_time", revisions.c.revision, revisions.c.time, revisions.c.id)
+sign_offs = sql.Table(
+    "argllm_sign_offs",
+    _TABLES,
+    _key("id"),
+    _key("entry"),
+    # Copies for listing. It covers no revision if its signer missed an edit.
+    sql.Column("time", sql.String(32), nullable=False),
+    sql.Column("decision", sql.String(8), nullable=False),
+    sql.Column("covers", sql.Integer),
+    sql.Column("body", sql.Text, nullable=False),
+)
+# The ids of what a deleted record held, and none of its words, so that a late edit cannot bring it back.
+deleted = sql.Table("argllm_deleted", _TABLES, _key("id"), _key("entry"))
+claims = sql.Table("argllm_claims", _TABLES, _key("id"), sql.Column("words", sql.Text, nullable=False))
 
 
 def default_path() -> Path:
@@ -69,7 +91,7 @@ def _sqlite_url(path: str) -> sql.URL:
 
 
 class Database:
-    """Connects, and creates the table, on first use."""
+    """Connects, and creates any table that is missing, on first use."""
 
     def __init__(self, url: sql.URL) -> None:
         self._url = url
@@ -97,6 +119,15 @@ class Database:
                 f"Cannot use the ledger at {self.name}: {cause}. Check --db or ARGLLM_DB."
             ) from None
 
+    def write(self, work: Callable[[sql.Connection], T]) -> T:
+        """Run `work` in one transaction, and again if another writer took one of its new keys first."""
+        for _ in range(_ATTEMPTS):
+            with suppress(IntegrityError), self.transaction() as connection:
+                if self._url.drivername == "sqlite":  # It has no row locks.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                return work(connection.execution_options(writes=True))
+        raise StorageError(f"The ledger at {self.name} keeps refusing a row as one that it has already.")
+
     def close(self) -> None:
         self._engine.dispose()
         self._ready = False
@@ -105,14 +136,16 @@ class Database:
         on_sqlite = self._url.drivername == "sqlite"
         if on_sqlite and self.name != ":memory:":
             Path(self.name).parent.mkdir(parents=True, exist_ok=True)
-        for attempts_left in reversed(range(_SETUP_ATTEMPTS)):
+        for attempts_left in reversed(range(_ATTEMPTS)):
             try:
                 with self._engine.begin() as connection:
-                    if not connection.dialect.has_table(connection, revisions.name):
+                    present = sql.inspect(connection).get_table_names()
+                    for table in (table for table in _TABLES.sorted_tables if table.name not in present):
                         if on_sqlite:
                             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-                        connection.execute(CreateTable(revisions, if_not_exists=True))
-                        connection.execute(CreateIndex(_newest_first, if_not_exists=True))
+                        connection.execute(CreateTable(table, if_not_exists=True))
+                        for index in table.indexes:
+                            connection.execute(CreateIndex(index, if_not_exists=True))
             except DBAPIError as error:
                 if not (attempts_left and _lost_a_race(error)):
                     raise
@@ -131,20 +164,13 @@ def _lost_a_race(error: DBAPIError) -> bool:
 def _sqlite_engine(url: sql.URL) -> sql.Engine:
     # Each connection to :memory: would be another database, so threads take turns on one.
     pool: dict[str, Any] = {"pool_size": 1, "max_overflow": 0} if url.database == ":memory:" else {}
-    engine = sql.create_engine(
+    return sql.create_engine(
         url,
         poolclass=sql.QueuePool,
         connect_args={"timeout": _WAIT_SECONDS, "check_same_thread": False},
         hide_parameters=True,
         **pool,
     )
-    sql.event.listen(engine, "connect", _lower_every_letter)
-    return engine
-
-
-def _lower_every_letter(connection: sqlite3.Connection, record: object) -> None:
-    """SQLite's own `lower`, which a search uses, knows only ASCII."""
-    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
 
 
 def _postgres_engine(url: sql.URL) -> sql.Engine:

@@ -1,0 +1,349 @@
+"""The record at revision 0, then one row for each edit and each sign-off.
+
+Writers hold no lock while they think. They make their edits on the revision that they saw, and the
+record is locked only while those are appended after any that others have made meanwhile.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from hashlib import sha256
+from itertools import islice
+from typing import Any, Self, TypeVar
+
+import sqlalchemy as sql
+
+from argllm_graph.errors import InputError, NotFoundError, StorageError
+from argllm_graph.ledger import search as searching
+from argllm_graph.ledger.database import Database, claims, deleted, locate, revisions, sign_offs
+from argllm_graph.ledger.search import Summary
+from argllm_graph.verification import (
+    Actor,
+    Decision,
+    Edits,
+    SignOff,
+    StoredEdit,
+    Verdict,
+    Verification,
+    find_id,
+    new_id,
+    words,
+)
+from argllm_graph.verification.fields import parse_json, validated
+
+T = TypeVar("T")
+
+_REMEMBERED = 32
+_BATCH = 500
+
+
+class Ledger:
+    """Open a SQLite file or a Postgres URL; by default `ARGLLM_DB`, else a file in the user's data folder.
+
+    Any number of threads and processes may share a ledger. Any unique prefix will do for an id.
+    """
+
+    def __init__(self, url_or_path: str | os.PathLike[str] | None = None) -> None:
+        self.database = Database(locate(url_or_path))
+        # The revision last seen of each recent record, so that a read replays only the rows added since.
+        self._last_seen = lru_cache(_REMEMBERED)(lambda entry: builtins.list[Verification]())
+        self._indexed = False
+        weakref.finalize(self, self.database.close)
+
+    def connect(self) -> Self:
+        """Reach the database now and not on first use, so that no work is done that could not be kept."""
+        with self.database.transaction():
+            return self
+
+    def save(self, verification: Verification, *, merge: bool = True) -> Verification:
+        """Store whatever the ledger lacks of this verification, and return the latest stored revision.
+
+        Its new edits go after any that others have stored meanwhile. They are all refused if one no longer
+        applies, or if the record has been deleted. Without `merge` it is stored as it is or not at all,
+        which also brings a deleted record back.
+        """
+        return self.save_change(verification, merge=merge)[1]
+
+    def save_change(
+        self, verification: Verification, *, merge: bool = True
+    ) -> tuple[Verification, Verification]:
+        """`save`, returning the stored revisions just before and just after."""
+        return self.database.write(lambda connection: self._store(connection, [verification], merge))[0]
+
+    def save_many(self, verifications: Iterable[Verification], *, merge: bool = True) -> None:
+        """`save` each, with one transaction for hundreds."""
+        for batch in _batches(verifications):
+            self.database.write(lambda connection: self._store(connection, batch, merge))  # noqa: B023
+
+    def import_all(self, read: Callable[[], Iterable[Verification]]) -> int:
+        """Store, as they are, all the records that `read` gives or none. Returns how many brought news."""
+
+        def store(connection: sql.Connection) -> int:
+            pairs = (pair for batch in _batches(read()) for pair in self._store(connection, batch, False))
+            return sum(before is not after for before, after in pairs)
+
+        return self.database.write(store)
+
+    def get(self, id: str) -> Verification:
+        """The latest revision. Use `.at(revision)` for an earlier one."""
+        with self.database.transaction() as connection:
+            return self._read(connection, *self._find(connection, id))
+
+    def list(
+        self,
+        limit: int | None = None,
+        *,
+        offset: int = 0,
+        verdict: Verdict | None = None,
+        search: str = "",
+        waiting: bool = False,
+    ) -> builtins.list[Summary]:
+        """The newest first: perhaps only those with a verdict, with each word of `search` in the claim,
+        or `waiting` for a person to approve or reject their latest revision.
+        """
+        if search:
+            self._complete_index()
+        with self.database.transaction() as connection:
+            return searching.summaries(connection, limit, offset, verdict, search, waiting)
+
+    def delete(self, id: str) -> str:
+        """Delete a verification with all its edits and sign-offs, and return its full id."""
+
+        def delete(connection: sql.Connection) -> str:
+            full_id, _ = self._find(connection, id)
+            first = revisions.select().where(revisions.c.id == full_id, revisions.c.revision == 0)
+            if (row := connection.execute(first.with_for_update()).first()) is None:
+                raise _deleted(full_id)
+            traces = {_fingerprint(row.time, row.claim)}
+            for table in revisions, sign_offs:
+                traces.update(connection.scalars(sql.select(table.c.entry).where(table.c.id == full_id)))
+            for table in revisions, sign_offs, claims, deleted:
+                connection.execute(table.delete().where(table.c.id == full_id))
+            connection.execute(deleted.insert(), [{"id": full_id, "entry": trace} for trace in traces])
+            return full_id
+
+        return self.database.write(delete)
+
+    def contest(
+        self,
+        id: str,
+        edits: Edits,
+        *,
+        actor: Actor = "person",
+        author: str | None = None,
+        group: str | None = None,
+    ) -> Verification:
+        """Make and store edits that need no model, all or none. A `group` that is there already is skipped."""
+        v = self.get(id)
+        return (
+            v if v.has_group(group) else self.save(v.contest(edits, actor=actor, author=author, group=group))
+        )
+
+    def update(
+        self, id: str, change: Callable[[Verification], Verification], *, repeatable: bool = False
+    ) -> tuple[Verification, Verification]:
+        """`save_change` what `change` makes of the latest revision. It runs once, and may call a model."""
+        latest = self.get(id)
+        changed = change(latest)
+        if changed.id != latest.id or changed.edits[: latest.revision] != latest.edits:
+            raise InputError("An update must return a later revision of the verification it was given.")
+        return self.save_change(changed)
+
+    def sign(
+        self,
+        id: str,
+        decision: Decision,
+        *,
+        author: str | None = None,
+        revision: int | None = None,
+        reason: str | None = None,
+    ) -> Verification:
+        """Store a person's decision on the `revision` that they saw, by default the latest."""
+        v = self.get(id)
+        return self.save(
+            (v if revision is None else v.at(revision)).sign(decision, author=author, reason=reason)
+        )
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Ledger({self.database.name!r})"
+
+    def _store(
+        self, connection: sql.Connection, batch: Sequence[Verification], merge: bool
+    ) -> builtins.list[tuple[Verification, Verification]]:
+        """For each, the revisions before and after. They are one object if it brought nothing new."""
+        firsts = sql.select(revisions.c.id, revisions.c.entry).where(
+            _is_first(), revisions.c.id.in_(v.id for v in batch)
+        )
+        entries = dict(connection.execute(firsts.order_by(revisions.c.id).with_for_update()).tuples().all())
+        new = {v.id: v for v in reversed(batch) if v.id not in entries}
+        if new:
+            _insert(connection, [*new.values()], restore=not merge)
+        pairs, latest = [], dict(new)
+        for v in batch:
+            if new.pop(v.id, None):
+                pairs.append((v.at(0).model_copy(), v))
+                continue
+            before = latest.get(v.id) or self._read(connection, v.id, entries[v.id])
+            latest[v.id] = after = _append(connection, before, v, merge)
+            pairs.append((before, after))
+        return pairs
+
+    def _read(self, connection: sql.Connection, id: str, entry: str) -> Verification:
+        # Sign-offs come first, so that none is for an edit that was stored between the two queries.
+        signed = connection.scalars(sql.select(sign_offs.c.body).where(sign_offs.c.id == id)).all()
+        seen = next(iter(self._last_seen(entry)), None)
+        unseen = (revisions.c.id == id) & (revisions.c.revision > (seen.revision if seen else -1))
+        bodies = [
+            *connection.scalars(sql.select(revisions.c.body).where(unseen).order_by(revisions.c.revision))
+        ]
+        if seen is None:
+            if not bodies:
+                raise _deleted(id)
+            seen = Verification.load(bodies.pop(0))
+        latest = seen.replay(
+            [validated(StoredEdit, parse_json(body, "An edit"), "An edit") for body in bodies]
+        )
+        if not connection.get_execution_options().get("writes"):  # Those rows may yet be rolled back.
+            self._last_seen(entry)[:] = [latest]
+        # A copy, whose lists a caller may sort without disturbing what the ledger remembers.
+        copy = latest.model_copy(update={name: [*value] for name, value in latest if isinstance(value, list)})
+        return copy.with_sign_offs(
+            validated(SignOff, parse_json(body, "A sign-off"), "A sign-off") for body in signed
+        )
+
+    def _find(self, connection: sql.Connection, id: str) -> tuple[str, str]:
+        """The full id that a prefix stands for, and its first row's entry."""
+        prefix = words.one_line(id, 80)
+        found: dict[str, str] = {}
+        for start in {prefix, prefix.lower()}:
+            query = sql.select(revisions.c.id, revisions.c.entry).where(
+                _is_first(), revisions.c.id.between(start, f"{start}~")
+            )
+            found.update(connection.execute(query.order_by(revisions.c.id).limit(4)).tuples().all())
+        full_id = find_id(prefix, found, self.database.name, '"argllm list" shows the ids.')
+        return full_id, found[full_id]
+
+    def _complete_index(self) -> None:
+        """Index the records that release 0.1.0 stored. It can be interrupted, and goes on the next time."""
+        if self._indexed:
+            return
+        stored = sql.select(revisions.c.id, revisions.c.entry).where(revisions.c.revision == 0)
+        with self.database.transaction() as connection:
+            counts = {
+                connection.scalar(sql.select(sql.func.count()).select_from(rows))
+                for rows in (stored.subquery(), claims)
+            }
+            missing = [] if len(counts) == 1 else connection.scalars(stored.where(~_indexed())).all()
+        for ids in _batches(missing):
+            self.database.write(lambda connection: self._index(connection, ids))  # noqa: B023
+        self._indexed = True
+
+    def _index(self, connection: sql.Connection, ids: Sequence[str]) -> None:
+        firsts = sql.select(revisions.c.id, revisions.c.entry).where(
+            _is_first(), revisions.c.id.in_(ids), ~_indexed()
+        )
+        if rows := connection.execute(firsts.order_by(revisions.c.id).with_for_update()).all():
+            searching.index(connection, [self._read(connection, *row) for row in rows])
+
+
+def _is_first() -> sql.ColumnElement[bool]:
+    # Adding 0 keeps the planner off the time index, which would visit every record.
+    return revisions.c.revision + 0 == 0
+
+
+def _indexed() -> sql.Exists:
+    return sql.exists().where(claims.c.id == revisions.c.id)
+
+
+def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+    waiting = iter(items)
+    while batch := [*islice(waiting, _BATCH)]:
+        yield batch
+
+
+def _insert(connection: sql.Connection, new: Sequence[Verification], *, restore: bool) -> None:
+    connection.execute(revisions.insert(), [row for v in new for row in _rows(v, since=0)])
+    ids = [v.id for v in new]
+    # Looked at only now: the insert has waited for any deletion that was under way.
+    traces = set(connection.execute(deleted.select().where(deleted.c.id.in_(ids))).tuples())
+    for v in new if traces and not restore else ():
+        was_here = (v.id, _fingerprint(v.created_at, v.claim)) in traces
+        if was_here and not traces.issuperset((v.id, act.id) for act in [*v.edits, *v.sign_offs]):  # type: ignore[attr-defined]
+            raise _deleted(v.id)
+    for table in deleted, claims:
+        connection.execute(table.delete().where(table.c.id.in_(ids)))
+    _insert_sign_offs(connection, [(v.id, sign_off) for v in new for sign_off in v.sign_offs])
+    searching.index(connection, new)
+
+
+def _append(connection: sql.Connection, stored: Verification, v: Verification, merge: bool) -> Verification:
+    shared = min(stored.revision, v.revision)
+    if _origin(stored) != _origin(v) or not (merge or stored.edits[:shared] == v.edits[:shared]):
+        raise StorageError(
+            f"The ledger holds a different record under the id {v.id}, so nothing was stored. "
+            'Delete that one first, or leave out "id" to store this one beside it.'
+        )
+    try:
+        after = stored.merge(v)
+    except InputError as error:
+        raise InputError(f"Someone else edited it meanwhile, so nothing was stored. {error}") from None
+    signed = [(v.id, sign_off) for sign_off in after.sign_offs if sign_off not in stored.sign_offs]
+    _insert_sign_offs(connection, signed)
+    if after.revision > stored.revision:
+        connection.execute(revisions.insert(), _rows(after, since=stored.revision + 1))
+    elif not signed:
+        return stored
+    return after
+
+
+def _origin(v: Verification) -> dict[str, Any]:
+    # A hand-written tree has no date, and gets a new one each time it is read.
+    return v.at(0).model_dump(exclude={"created_at", "sign_offs"})
+
+
+def _fingerprint(created_at: str, claim: str) -> str:
+    """Tells a deleted record from another of the same id, without keeping its words."""
+    return sha256(f"{created_at}{claim}".encode()).hexdigest()
+
+
+def _deleted(id: str) -> NotFoundError:
+    return NotFoundError(f"Verification {id} was deleted in the meantime. Nothing was stored.")
+
+
+def _insert_sign_offs(connection: sql.Connection, signed: Sequence[tuple[str, SignOff]]) -> None:
+    rows = [
+        {"id": id, "entry": s.id, "time": s.time, "decision": s.decision, "body": s.model_dump_json()}
+        | {"covers": None if s.missed else s.revision}
+        for id, s in signed
+    ]
+    if rows:
+        connection.execute(sign_offs.insert(), rows)
+
+
+def _rows(v: Verification, since: int) -> list[dict[str, Any]]:
+    rows = []
+    for revision in range(since, v.revision + 1):
+        if revision == 0:
+            body = v.at(0).model_dump_json(exclude={"sign_offs"})
+            row = {"entry": new_id(), "time": v.created_at, "claim": v.claim, "body": body}
+        else:
+            edit = v.edits[revision - 1]
+            row = {"entry": edit.id, "time": edit.time, "body": edit.model_dump_json(exclude_none=True)}
+        rows.append(
+            {"id": v.id, "revision": revision, "claim": None, "verdict": None, "strength": None} | row
+        )
+    rows[-1] |= {"verdict": v.verdict, "strength": v.strength}
+    return rows
