@@ -69,7 +69,7 @@ def test_a_deep_tree_keeps_its_text_on_a_narrow_terminal():
 
 def test_a_model_gets_a_short_text_that_does_not_hide_an_agents_edit():
     v = tree(**{f"A{n}": 0.01 for n in range(1, 101)}).contest(set_score("C", 1), actor="agent")
-    text = to_text(v.contest([set_score("A1", 0)] * 9))
+    text = to_text(v.contest([set_score(f"A{n}", 0) for n in range(1, 10)]))
     assert "(80 more arguments not shown)" in text
     assert "The verdict was false before 10 edits (1 by an agent)" in text
     assert len(text.splitlines()) < 30

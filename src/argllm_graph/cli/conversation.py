@@ -13,7 +13,7 @@ from argllm_graph.chat.graph import wire
 from argllm_graph.chat.host import Host
 from argllm_graph.cli.output import print_json
 from argllm_graph.cli.progress import spinner
-from argllm_graph.database import default_path
+from argllm_graph.ledger.database import default_path
 from argllm_graph.render.terminal import change_view, tree_view, verification_view
 from argllm_graph.verification import Verification, compare
 

@@ -137,7 +137,7 @@ class Ledger:
         author: str | None = None,
         group: str | None = None,
     ) -> Verification:
-        """Make and store edits that need no model, all or none. A `group` that is there already is skipped."""
+        """Make and store edits that need no model, all or none, unless their `group` is there already."""
         v = self.get(id)
         return (
             v if v.has_group(group) else self.save(v.contest(edits, actor=actor, author=author, group=group))
@@ -187,7 +187,7 @@ class Ledger:
         firsts = sql.select(revisions.c.id, revisions.c.entry).where(
             _is_first(), revisions.c.id.in_(v.id for v in batch)
         )
-        entries = dict(connection.execute(firsts.order_by(revisions.c.id).with_for_update()).tuples().all())
+        entries = dict(connection.execute(firsts.order_by(revisions.c.id).with_for_update()).all())
         new = {v.id: v for v in reversed(batch) if v.id not in entries}
         if new:
             _insert(connection, [*new.values()], restore=not merge)
@@ -232,7 +232,7 @@ class Ledger:
             query = sql.select(revisions.c.id, revisions.c.entry).where(
                 _is_first(), revisions.c.id.between(start, f"{start}~")
             )
-            found.update(connection.execute(query.order_by(revisions.c.id).limit(4)).tuples().all())
+            found.update(connection.execute(query.order_by(revisions.c.id).limit(4)).all())
         full_id = find_id(prefix, found, self.database.name, '"argllm list" shows the ids.')
         return full_id, found[full_id]
 
@@ -278,7 +278,7 @@ def _insert(connection: sql.Connection, new: Sequence[Verification], *, restore:
     connection.execute(revisions.insert(), [row for v in new for row in _rows(v, since=0)])
     ids = [v.id for v in new]
     # Looked at only now: the insert has waited for any deletion that was under way.
-    traces = set(connection.execute(deleted.select().where(deleted.c.id.in_(ids))).tuples())
+    traces = set(connection.execute(deleted.select().where(deleted.c.id.in_(ids))).all())
     for v in new if traces and not restore else ():
         was_here = (v.id, _fingerprint(v.created_at, v.claim)) in traces
         if was_here and not traces.issuperset((v.id, act.id) for act in [*v.edits, *v.sign_offs]):  # type: ignore[attr-defined]
