@@ -25,6 +25,7 @@ class Inquiry(TypedDict):
     options: Json
     evidence: bool
     unread_passages: NotRequired[int]
+    unread_files: NotRequired[list[str]]
 
 
 class Candidate(TypedDict):

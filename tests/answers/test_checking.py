@@ -124,6 +124,6 @@ def test_the_command_prints_records_with_spans_and_keeps_them(server, tmp_path):
 
 
 def test_the_command_refuses_standard_input_past_the_limit_of_a_file(monkeypatch):
-    monkeypatch.setattr("argllm_graph.evidence.files.MAX_FILE_BYTES", 5)
+    monkeypatch.setattr("argllm_graph.evidence.sources.MAX_FILE_BYTES", 5)
     result = CliRunner().invoke(main, ["check", "-"], input="Bats can see.")
     assert (result.exit_code, "larger than" in result.stderr) == (2, True)

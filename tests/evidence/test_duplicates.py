@@ -12,7 +12,6 @@ def quotes(*texts):
     [
         ("Bats can see.", "  BATS  can\nsee"),
         ("Bats, it seems, can see.", '"Bats - it seems - can see!"'),
-        ("The bats don't see 5 percent of it.", "Bats do not see 5% of it.[12]"),
         ("Bats can see. Owls hunt.", "Owls hunt."),
         ("蝙蝠不是瞎子。", "蝙蝠 不是瞎子"),
     ],

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from argllm_graph.errors import InputError
-from argllm_graph.evidence.texts import MAX_CHARACTERS
+from argllm_graph.evidence.sources import MAX_CHARACTERS
 
 CLAIM_COLUMNS = ("claim", "claims", "claim_text", "statement", "text")
 

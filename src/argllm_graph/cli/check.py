@@ -64,10 +64,10 @@ def command(
 
 
 def _read(file: Path) -> str:
-    from argllm_graph.evidence.files import MAX_FILE_BYTES, read_stream, read_text
-    from argllm_graph.evidence.formats import texts_in
+    from argllm_graph.evidence.formats import text_in
+    from argllm_graph.evidence.sources import MAX_FILE_BYTES, read_stream, read_text
 
     if file != Path("-"):
         return read_text(file)
     data = read_stream(sys.stdin.buffer, "standard input", MAX_FILE_BYTES)
-    return "\n\n".join(text for _, text in texts_in(data, "standard input", suffix=""))
+    return text_in(data, "standard input")

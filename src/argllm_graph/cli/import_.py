@@ -56,7 +56,7 @@ def command(path: str, db: str | None, as_json: bool) -> None:
 
 
 def _read(path: str) -> str:
-    from argllm_graph.evidence.files import read_stream
+    from argllm_graph.evidence.sources import read_stream
 
     try:
         with click.open_file(path, "rb") as file:

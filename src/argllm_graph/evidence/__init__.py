@@ -1,8 +1,20 @@
-"""Passages from texts, files and retrievers. Nothing here calls a model."""
+"""Passages from texts, files and retrievers. Nothing here asks a language model."""
 
-from argllm_graph.evidence.files import read_text
+from argllm_graph.evidence.formats import SUFFIXES, read_document
 from argllm_graph.evidence.instructions import without_instructions
+from argllm_graph.evidence.passages import Document, Passage
 from argllm_graph.evidence.search import Evidence, EvidenceLike, Found
-from argllm_graph.evidence.texts import text_evidence
+from argllm_graph.evidence.sources import read_text, text_evidence
 
-__all__ = ["Evidence", "EvidenceLike", "Found", "read_text", "text_evidence", "without_instructions"]
+__all__ = [
+    "SUFFIXES",
+    "Document",
+    "Evidence",
+    "EvidenceLike",
+    "Found",
+    "Passage",
+    "read_document",
+    "read_text",
+    "text_evidence",
+    "without_instructions",
+]

@@ -1,15 +1,43 @@
-"""BM25 over the words of any language."""
+"""One ranking of all passages, by their words and by their meaning."""
+
+from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+from argllm_graph.errors import ArgLLMError, InputError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Array = NDArray[Any]
+
+K1, B = 1.2, 0.5
+MEANING = 2.0
+"""The weight of a cosine, against 1 for the best match by words."""
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Lucene's stop words. In a small collection one of them can be rare, and would then count for much.
+_STOP_WORDS = frozenset(
+    "a an and are as at be but by for if in into is it no not of on or such that the their then there "  # noqa: SIM905
+    "these they this to was will with".split()
+)
+_WORD = rf"(?:(?<!\w)[-.]{{1,2}})?\d+(?:[.,:/-]\d+)*|[{_UNSPACED}]|[\w--\d_{_UNSPACED}]+|[\p{{S}}\p{{No}}%‰?]"
+
+
+class Embeddings(Protocol):
+    """LangChain's `Embeddings`, by its shape."""
+
+    def embed_documents(self, texts: list[str], /) -> list[list[float]]: ...
+
+    def embed_query(self, text: str, /) -> list[float]: ...
 
 
 @cache
-def pattern(source: str) -> Any:
+def _pattern(source: str) -> Any:
     """Compiled by `regex`, which knows scripts, and keeps vowel signs inside their words as `re` does not."""
     import regex
 
@@ -22,35 +50,80 @@ def terms(texts: Iterable[str]) -> Iterator[list[str]]:
     >>> list(terms(["The cafés opened", "蝙蝠"]))
     [['cafe', 'open'], ['蝙', '蝠', '蝙蝠']]
     """
-    from bm25s.stopwords import STOPWORDS_EN
     from Stemmer import Stemmer
 
-    stem, stopwords = Stemmer("english").stemWords, frozenset(STOPWORDS_EN)  # A stemmer is not thread-safe.
+    stem = Stemmer("english").stemWords  # A stemmer is not thread-safe.
     for text in texts:
         runs = []
         if not text.isascii():
-            text = pattern("[\u00ad\u0300-\u036f]").sub("", unicodedata.normalize("NFKD", text))
+            text = _pattern("[\u00ad\u0300-\u036f]").sub("", unicodedata.normalize("NFKD", text))
             text = unicodedata.normalize("NFC", text)
-            runs = pattern(f"[{UNSPACED}]+").findall(text)
-            text = pattern(f"[{UNSPACED}]+").sub(" ", text)
-        found = stem([word for word in pattern(r"\w+").findall(text.casefold()) if word not in stopwords])
+            runs = _pattern(f"[{_UNSPACED}]+").findall(text)
+            text = _pattern(f"[{_UNSPACED}]+").sub(" ", text)
+        words = _pattern(r"\d+(?:[.,:]\d+)+|[\w--_]+").findall(text.casefold())
+        found = stem([word for word in words if word not in _STOP_WORDS])
         for run in runs:
             found += [*run, *(run[i : i + 2] for i in range(len(run) - 1))]
         yield found
 
 
-class Index:
-    def __init__(self, texts: Iterable[str]) -> None:
-        from bm25s import BM25
+def wording(text: str) -> str:
+    """A text without case, spacing and punctuation. A number keeps its sign, and $, < and ? are words.
 
-        # Every text holds the empty term, because bm25s cannot index a collection without words.
-        vocabulary = {"": 0}
-        ids = [[0, *(vocabulary.setdefault(t, len(vocabulary)) for t in found)] for found in terms(texts)]
-        self._bm25 = BM25()
-        self._bm25.index((ids, vocabulary), show_progress=False)
+    >>> wording('"It is -1.5 m - really!"')
+    'it is -1.5 m really'
+    """
+    return " ".join(_pattern(_WORD).findall(unicodedata.normalize("NFC", text).casefold()))
 
-    def ranked(self, claim: str) -> Iterator[tuple[int, float]]:
-        """Each text's position and score, best first. Ties keep their order."""
-        query = self._bm25.get_tokens_ids(list(dict.fromkeys(next(terms([claim])))))
-        scores = self._bm25.get_scores_from_ids(query)
-        return ((int(i), float(scores[i])) for i in (-scores).argsort(kind="stable"))
+
+class Words(NamedTuple):
+    """The hashed terms of some passages, end to end, and how many each passage has."""
+
+    hashes: Array
+    lengths: Array
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Words:
+        import numpy as np
+
+        found = list(terms(texts))
+        hashes = [zlib.crc32(term.encode(errors="ignore")) for passage in found for term in passage]
+        return cls(np.array(hashes, "<u4"), np.array([len(passage) for passage in found], "<u4"))
+
+
+def bm25(claim: str, indexes: Sequence[Words]) -> Array:
+    """Each passage's score, as if all indexes were one. A library's scores hold only within its own index.
+
+    score = sum over terms of ln(1 + (N - n + 0.5) / (n + 0.5)) * f / (f + K1 * (1 - B + B * length / mean))
+    """
+    import numpy as np
+
+    lengths = np.concatenate([index.lengths for index in indexes]).astype(np.int64)
+    ends, scores = lengths.cumsum(), np.zeros(len(lengths))
+    starts = np.cumsum([0, *(len(index.hashes) for index in indexes)])
+    damping = K1 * (1 - B + B * lengths / max(lengths.mean(), 1))
+    for term in np.unique(Words.of([claim]).hashes):
+        places = [np.flatnonzero(i.hashes == term) + at for i, at in zip(indexes, starts, strict=False)]
+        passages, f = np.unique(ends.searchsorted(np.concatenate(places), "right"), return_counts=True)
+        rarity = np.log(1 + (len(lengths) - len(passages) + 0.5) / (len(passages) + 0.5))
+        scores[passages] += rarity * f / (f + damping[passages])
+    return scores
+
+
+def embed(embeddings: Embeddings, texts: list[str], *, query: bool = False) -> Array:
+    """Vectors of length 1, in 16 bits each."""
+    import numpy as np
+
+    try:
+        rows = [*map(embeddings.embed_query, texts)] if query else embeddings.embed_documents(texts)
+        vectors = np.array(rows, np.float32).reshape(len(texts), -1)
+    except ArgLLMError:
+        raise
+    except Exception as error:
+        # The cause's own words may hold a key, and this line goes into batch output.
+        raise InputError(
+            f"The embeddings {type(embeddings).__name__} failed with {type(error).__name__}. "
+            "Call their embed_query() to see why."
+        ) from error
+    unit: Array = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+    return unit.astype("<f2")

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import hashlib
-import heapq
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from argllm_graph.errors import InputError
-from argllm_graph.evidence.collection import Collection, Ranked
-from argllm_graph.evidence.duplicates import distinct
-from argllm_graph.evidence.files import documents, existing, read_bytes
-from argllm_graph.evidence.texts import as_text
+from argllm_graph.evidence.index import Index
+from argllm_graph.evidence.passages import Document, Passage
+from argllm_graph.evidence.ranking import MEANING, Embeddings, bm25, embed, wording
+from argllm_graph.evidence.sources import as_text, existing, files_at, read_bytes, shown
 from argllm_graph.verification import Source
+
+if TYPE_CHECKING:
+    from argllm_graph.evidence.ranking import Array
+
+RETRIEVED = 0.5
+"""What a retriever's first choice gains, against 1 for the best match by words. Its second gains half."""
+SHORTLIST = 40
+MOST_NAMED = 20
 
 
 # LangChain's classes are described by their shape, so that this package imports without it.
-class Document(Protocol):
+class LangChainDocument(Protocol):
     page_content: str
 
 
@@ -29,48 +37,42 @@ class Retriever(Protocol):
 
 
 class Found(NamedTuple):
-    passages: list[Source]
+    passages: list[Passage]
     unread: int
     """How many more passages there are, which ranked too low to be looked at."""
-
-
-class _Slot(NamedTuple):
-    """One text or path, in the collection that reads it."""
-
-    collection: Collection
-    number: int
-
-    @property
-    def source(self) -> Source | Path:
-        return self.collection.sources[self.number]
-
-    @property
-    def passages(self) -> list[Source]:
-        return self.collection.passages()[self.number]
 
 
 class Evidence:
     """Texts, files, folders and retrievers to check claims against.
 
-    A `str` is always text; only a `Path` reads a file. Files are read and indexed once, on first use, so
-    keep one `Evidence` for many claims. Put it in a list with further sources to share that work.
+    A `str` is always text; only a `Path` reads a file. All is read and indexed once, on first use, so keep
+    one `Evidence` for many claims. Put it in a list with further sources to share that work.
 
-    >>> Evidence(["Owls hunt at night.", "Bats can see.", "BATS CAN SEE"]).find("Bats are blind.", limit=1)
-    [Source(name='passage 2', quote='Bats can see.')]
+    `embeddings` add a search by meaning to the search by words. `index` keeps the index of files for later
+    runs: in the user's cache if it is True, or in the folder that it names.
+
+    >>> evidence = Evidence(["Owls hunt at night.", "Bats can see.", "BATS CAN SEE"])
+    >>> [(passage.name, passage.text) for passage in evidence.find("Bats are blind.", limit=1)]
+    [('passage 2', 'Bats can see.')]
     """
 
-    def __init__(self, sources: EvidenceLike) -> None:
-        texts, files = Collection(), Collection()
-        self._slots: list[_Slot] = []
+    def __init__(
+        self, sources: EvidenceLike, *, embeddings: Embeddings | None = None, index: bool | Path = False
+    ) -> None:
+        self.embeddings = checked_embeddings(embeddings)
+        self._indexes: list[Index] = []
         self._retrievers: list[Retriever] = []
+        texts: list[Source | Document] = []
         for item in _flat(sources):
             if isinstance(item, Evidence):
-                self._slots += item._slots
+                self._indexes += [other for other in item._indexes if other not in self._indexes]
                 self._retrievers += item._retrievers
+                self.embeddings = self.embeddings or item.embeddings
             elif isinstance(item, os.PathLike):
-                self._slots.append(_Slot(files, files.add(existing(item))))
-            elif text := as_text(item, len(texts.sources) + 1):
-                self._slots.append(_Slot(texts, texts.add(text)))
+                self._indexes.append(Index(existing(item), _index_folder(index)))
+            elif text := item if isinstance(item, Document) else as_text(item, len(texts) + 1):
+                self._indexes += [] if texts else [Index(texts)]
+                texts.append(text)
             elif hasattr(item, "invoke"):
                 self._retrievers.append(item)
             else:
@@ -79,44 +81,92 @@ class Evidence:
                     "Evidence is a string, a Document, a Path, a retriever or a list of them, "
                     f"not {type(item).__name__}. {hint}"
                 )
-        self._texts = list(dict.fromkeys(s.collection for s in self._slots if isinstance(s.source, Source)))
-        self._files = list(dict.fromkeys(s.collection for s in self._slots if isinstance(s.source, Path)))
 
-    def find(self, claim: str, limit: int) -> list[Source]:
-        """All distinct passages in their given order or, if they are more than `limit`, the most relevant."""
+    def find(self, claim: str, limit: int) -> list[Passage]:
+        """The `limit` distinct passages that bear most on a claim, best first."""
         return self.search(claim, limit).passages
 
     def search(self, claim: str, limit: int) -> Found:
-        """What `find` gives, and how many passages that leaves unread. Duplicates are not unread."""
+        """What `find` gives, and how many passages that leaves unread."""
         if limit < 1:
             raise InputError(f"The number of passages must be 1 or more, not {limit}.")
         retrieved = [_retrieve(retriever, claim) for retriever in self._retrievers]
-        given = [*(slot.passages for slot in self._slots), *(p for c in retrieved for p in c.passages())]
-        total = sum(map(len, given))
-        passages, taken = distinct(chain.from_iterable(given), limit)
-        if taken < total:
-            texts = _in_turns([c.by_score(claim) for c in self._texts])
-            others = [*(c.by_source(claim) for c in retrieved), *(c.by_score(claim) for c in self._files)]
-            passages, taken = distinct(chain(texts, _in_turns(others)), limit)
-        return Found(passages, total - taken)
+        indexes = [index for index in [*self._indexes, *retrieved] if index.load().starts[-1]]
+        if not indexes:
+            return Found([], 0)
+        starts = list(accumulate((index.starts[-1] for index in indexes), initial=0))
+
+        def passage(position: int) -> Passage:
+            number = bisect_right(starts, position) - 1
+            return indexes[number][position - starts[number]]
+
+        scores = bm25(claim, [index.words for index in indexes])
+        scores /= scores.max() or 1
+        parts = [scores[start:end] for start, end in pairwise(starts)]
+        if self.embeddings and starts[-1] > limit:
+            query = embed(self.embeddings, [claim], query=True)[0].astype("f4")
+            for index, part in zip(indexes, parts, strict=True):
+                part += MEANING * _similarity(index, self.embeddings, query, part)
+        for index, part in zip(indexes, parts, strict=True):
+            if index in retrieved:
+                _favour_first_documents(index, part)
+        passages, taken = _distinct(map(passage, (-scores).argsort(kind="stable")), limit)
+        return Found(passages, starts[-1] - taken)
+
+    @property
+    def skipped(self) -> list[str]:
+        """A sentence for each file or page that could not be read."""
+        problems = [problem for index in self._indexes for problem in index.load().skipped]
+        more = len(problems) - MOST_NAMED
+        return [*problems[:MOST_NAMED], f"{more:,} more files, in whole or part."] if more > 1 else problems
+
+    @property
+    def names(self) -> list[str]:
+        """What was given, for a person to see. It reads nothing."""
+        names = [type(retriever).__name__ for retriever in self._retrievers]
+        for source in (index.source for index in self._indexes):
+            names += [shown(source.name)] if isinstance(source, Path) else [text.name for text in source]
+        return names
 
     def count(self) -> int:
         """The passages in the texts and files, duplicates included. It reads the files if need be."""
-        return sum(len(slot.passages) for slot in self._slots)
+        return sum(index.load().starts[-1] for index in self._indexes)
 
     def fingerprint(self) -> str:
         """A hash of the texts, and of the names and present bytes of the files. Of a retriever, its class."""
         digest = hashlib.sha256(repr([type(r).__qualname__ for r in self._retrievers]).encode())
-        for slot in self._slots:
-            for name, content in _contents(slot.source):
+        for index in self._indexes:
+            for name, content in _contents(index.source):
                 digest.update(repr((name, len(content))).encode())
                 digest.update(content)
         return digest.hexdigest()
 
 
 EvidenceLike: TypeAlias = (
-    str | Path | Source | Document | Mapping[str, Any] | Retriever | Evidence | Sequence["EvidenceLike"]
+    str
+    | Path
+    | Source
+    | Document
+    | LangChainDocument
+    | Mapping[str, Any]
+    | Retriever
+    | Evidence
+    | Sequence["EvidenceLike"]
 )
+
+
+def checked_embeddings(embeddings: Any) -> Embeddings | None:
+    if embeddings is None or hasattr(embeddings, "embed_documents"):
+        return embeddings  # type: ignore[no-any-return]
+    raise InputError(f"Embeddings are a LangChain Embeddings object, not {type(embeddings).__name__}.")
+
+
+def _index_folder(index: bool | Path) -> Path | None:
+    from platformdirs import user_cache_path
+
+    if index is True:
+        return user_cache_path("argllm-graph") / "index"
+    return Path(index).expanduser().absolute() if index else None
 
 
 def _flat(sources: object) -> Iterator[Any]:
@@ -127,7 +177,7 @@ def _flat(sources: object) -> Iterator[Any]:
         yield sources
 
 
-def _retrieve(retriever: Retriever, claim: str) -> Collection:
+def _retrieve(retriever: Retriever, claim: str) -> Index:
     kind = type(retriever).__name__
     try:
         results = retriever.invoke(claim)
@@ -136,25 +186,56 @@ def _retrieve(retriever: Retriever, claim: str) -> Collection:
         raise InputError(
             f"The retriever {kind} failed with {type(error).__name__}. Call its invoke() to see why."
         ) from error
-    collection = Collection()
+    texts = []
     for number, result in enumerate(_flat(results), start=1):
         if (text := as_text(result, number)) is None:
             raise InputError(f"The retriever {kind} gave {type(result).__name__}. It must give Documents.")
-        collection.add(text)
-    return collection
+        texts.append(text)
+    return Index(texts)
 
 
-def _in_turns(rankings: list[Iterator[Ranked]]) -> Iterator[Source]:
-    """Scores from different indexes cannot be compared, so the rankings take turns."""
-    return (passage for *_, passage in heapq.merge(*rankings, key=lambda ranked: ranked[:2]))
+def _similarity(index: Index, embeddings: Embeddings, query: Array, by_words: Array) -> Array:
+    """Each passage's cosine with the claim. Slow embeddings may set a size past which they only rerank."""
+    if index.starts[-1] <= getattr(embeddings, "most_passages", index.starts[-1]):
+        return index.vectors(embeddings) @ query
+    best, cosines = (-by_words).argsort(kind="stable")[:SHORTLIST], by_words * 0
+    cosines[best] = embed(embeddings, [index[position].in_context() for position in best]) @ query
+    return cosines
 
 
-def _contents(source: Source | Path) -> Iterator[tuple[str, bytes]]:
-    if isinstance(source, Source):
-        yield source.name, source.quote.encode()
-    elif source.is_dir():
-        for name, file in documents(source)[0].items():
-            with suppress(InputError):  # A file that cannot be read is no part of the folder's evidence.
-                yield name, read_bytes(file, name)
+def _favour_first_documents(index: Index, scores: Array) -> None:
+    """A retriever may have matched by something that is not seen here, so its order counts too."""
+    for rank, (start, end) in enumerate(pairwise(index.starts), start=1):
+        if start < end:
+            scores[start + scores[start:end].argmax()] += RETRIEVED / rank
+
+
+def _distinct(passages: Iterable[Passage], limit: int) -> tuple[list[Passage], int]:
+    """The first `limit` passages that say something new, and how many were taken to find them.
+
+    Only the same sentences under the same headings are a repeat: no measure of likeness can tell a typing
+    error from a "not". A passage that holds earlier ones takes the place of the first of them.
+    """
+    kept: list[tuple[set[str], Passage]] = []
+    taken = 0
+    for passage in passages:
+        place = f"{passage.document.date} "
+        says = {place + wording(passage.in_context(sentence)) for sentence in passage.sentences}
+        if not any(says <= said for said, _ in kept):
+            held = [number for number, (said, _) in enumerate(kept) if said < says]
+            if not held and len(kept) == limit:
+                break
+            kept = [old for number, old in enumerate(kept) if number not in held]
+            kept.insert(held[0] if held else len(kept), (says, passage))
+        taken += 1
+    return [passage for _, passage in kept], taken
+
+
+def _contents(source: Path | Sequence[Source | Document]) -> Iterator[tuple[str, bytes]]:
+    if isinstance(source, Path):
+        for name, file in files_at(source)[0].items():
+            with suppress(InputError):  # A file that cannot be read is no part of the evidence.
+                yield name, read_bytes(Path(file), name)
     else:
-        yield source.name, read_bytes(source, source.name)
+        for text in source:
+            yield text.name, (text.quote if isinstance(text, Source) else repr(text.to_json())).encode()

@@ -1,10 +1,10 @@
 """Start clean on a claim, and find the passages that bear on it."""
 
-from argllm_graph.evidence import Evidence
+from argllm_graph.evidence import Evidence, Passage
 from argllm_graph.options import Options
 from argllm_graph.resources import Resources
 from argllm_graph.state import Candidate, Work, blank_slate
-from argllm_graph.verification import CLAIM, Source, clean_claim, clean_context
+from argllm_graph.verification import CLAIM, clean_claim, clean_context
 
 
 def retrieve(
@@ -33,6 +33,7 @@ def retrieve(
             "options": options.model_dump(),
             "evidence": bool(sources),
             "unread_passages": unread,
+            "unread_files": Evidence(sources).skipped,
         },
         "topics": [{"id": CLAIM, "text": claim, "levels": options.depth}] if argues else [],
         "candidates": [root, *(_candidate(n, passage, claim) for n, passage in enumerate(passages, 1))],
@@ -45,7 +46,7 @@ def retrieve(
     }
 
 
-def _candidate(number: int, passage: Source, claim: str) -> Candidate:
+def _candidate(number: int, passage: Passage, claim: str) -> Candidate:
     return {
         "id": f"P{number}",
         "parent": CLAIM,
@@ -53,5 +54,5 @@ def _candidate(number: int, passage: Source, claim: str) -> Candidate:
         "relation": None,
         "text": passage.quote,
         "origin": "evidence",
-        "source": passage.to_dict(),
+        "source": passage.source().to_dict(),
     }

@@ -53,6 +53,7 @@ def first_revision(state: Work) -> Verification:
         "claim_score": "neutral" if inquiry["evidence"] else options.claim_score,
         "evidence": inquiry["evidence"],
         "unread_passages": inquiry.get("unread_passages", 0),
+        "unread_files": inquiry.get("unread_files", []),
     }
     dropped = [dropped | {"parent": labels[dropped["parent"]]} for dropped in state["dropped"]]
     record = {"claim": inquiry["claim"], "context": inquiry["context"], "usage": state["usage"]}

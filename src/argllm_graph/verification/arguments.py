@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from itertools import count
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -36,7 +37,22 @@ class Source(Frozen):
     """Where an argument from evidence was found, and the passage's own words."""
 
     name: Note
+    """The document, with the page if it has pages."""
     quote: Passage
+    title: Note | None = Field(default=None, exclude_if=not_)
+    headings: tuple[Note, ...] = Field(default=(), exclude_if=not_)
+    date: Note | None = Field(default=None, exclude_if=not_)
+    also: tuple["Source", ...] = Field(default=(), exclude_if=not_)
+    """Further passages that the argument rests on."""
+
+    @property
+    def place(self) -> str:
+        """
+        >>> Source(name="fares.md", quote="Free.", title="Fares", headings=["Dogs"], date="2025").place
+        'fares.md, Fares > Dogs, 2025'
+        """
+        path = " > ".join(part for part in (self.title, *self.headings) if part and part != self.name)
+        return ", ".join(filter(None, [self.name, path, self.date]))
 
 
 class Draft(Frozen):

@@ -1,5 +1,7 @@
 """How a verification was made, and what it cost."""
 
+from operator import not_
+
 from pydantic import Field, NonNegativeInt
 
 from argllm_graph.qbaf import Semantics
@@ -29,6 +31,8 @@ class Settings(Frozen):
     evidence: bool = False
     unread_passages: NonNegativeInt = 0
     """Passages of the evidence that ranked too low to be judged."""
+    unread_files: tuple[Note, ...] = Field(default=(), exclude_if=not_)
+    """A sentence for each file or page of the evidence that could not be read."""
 
 
 class Usage(Frozen):

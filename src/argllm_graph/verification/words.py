@@ -139,11 +139,21 @@ def facts(v: Verification, argument: Argument) -> list[str]:
 
 
 def citation(argument: Argument) -> str:
-    """The source's name, with its words unless the argument already is those words."""
+    """Each source's place, with its words unless the argument already has those words."""
     if argument.source is None:
         return ""
-    name, quote = one_line(argument.source.name), one_line(argument.source.quote)
-    return f"From {name}" + ("" if quote in one_line(argument.text) else f': "{quote}"')
+    text, sources = one_line(argument.text), (argument.source, *argument.source.also)
+    quoted = ((one_line(source.place), one_line(source.quote)) for source in sources)
+    return "From " + "; and ".join(
+        place + ("" if quote in text else f': "{quote}"') for place, quote in quoted
+    )
+
+
+def unread(settings: Settings) -> list[str]:
+    """What of the evidence had no part in the verdict."""
+    ranked = f"Ranked too low to be read: {counted(settings.unread_passages, 'passage')}."
+    files = [f"Not read: {one_line(problem)}" for problem in settings.unread_files]
+    return [*files, ranked] if settings.unread_passages else files
 
 
 def outline(v: Verification, most_text: int | None = None) -> list[str]:

@@ -5,9 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Base64Bytes, BeforeValidator, ConfigDict, Field
 
-from argllm_graph.evidence import text_evidence
-from argllm_graph.evidence.formats import texts_in
-from argllm_graph.evidence.splitting import split
+from argllm_graph.evidence import Document, read_document, text_evidence
 from argllm_graph.verification import Edit, Source, clean_claim, clean_context, parse_edits
 from argllm_graph.verification.fields import Frozen, Note
 from argllm_graph.verification.words import one_line
@@ -25,11 +23,9 @@ class Upload(Form):
     name: Note
     content: Base64Bytes
 
-    def texts(self) -> list[dict[str, str]]:
+    def document(self) -> Document:
         """The name only labels the passages, and says what kind of file this is."""
-        name = PureWindowsPath(one_line(self.name))
-        pages = texts_in(self.content, one_line(name.name, 500) or "attachment", name.suffix)
-        return [{"source": source, "text": text} for source, text in pages]
+        return read_document(self.content, PureWindowsPath(one_line(self.name)).name or "attachment")
 
 
 class Claim(Form):
@@ -38,11 +34,8 @@ class Claim(Form):
     evidence: Any = None
     files: list[Upload] = Field(default_factory=list)
 
-    def sources(self) -> list[Source] | None:
-        """An upload is split as the same file on disk would be, so that both give one verdict."""
-        uploaded = text_evidence([text for file in self.files for text in file.texts()])
-        passages = [passage for text in uploaded for passage in split(text.name, text.quote)]
-        return [*text_evidence(self.evidence), *passages] or None
+    def sources(self) -> list[Source | Document] | None:
+        return [*text_evidence(self.evidence), *(file.document() for file in self.files)] or None
 
 
 class Contest(Form):
