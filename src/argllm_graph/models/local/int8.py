@@ -1,29 +1,23 @@
-"""Int8 inference on x86 CPUs whose results do not depend on what else is in the batch."""
+"""Eight-bit linear layers, whose weights are converted once and then mapped from the user's cache."""
 
-import warnings
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
 
+import numba
+import numpy as np
 import torch
-from scipy.linalg import hadamard
+from platformdirs import user_cache_path
 from torch import Tensor, nn
-from transformers import AttentionInterface
 
-BLOCK = 64
-ROTATION = torch.tensor(hadamard(BLOCK) / BLOCK**0.5, dtype=torch.float32)
-# Processors without VNNI add pairs of products in 16 bits, which full-range inputs would overflow.
-WEIGHT_STEPS, INPUT_STEPS = 127, 96
+from argllm_graph.models.local import kernels
+from argllm_graph.models.local.kernels import BLOCK, PANEL, Array
 
-
-def available() -> bool:
-    return "fbgemm" in torch.backends.quantized.supported_engines
-
-
-def rotate_and_scale(rows: Tensor, steps: int) -> tuple[Tensor, Tensor]:
-    """Rows as `scale * result`, rotated blockwise and within [-steps, steps]."""
-    rotated = (rows.reshape(-1, BLOCK).float() @ ROTATION).view(rows.shape)
-    scale = rotated.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(steps)
-    return rotated.div_(scale), scale
+FORMAT = 1
+_OUTPUTS_AT_ONCE = 512
 
 
 class Int8Linear(nn.Module):
@@ -36,69 +30,96 @@ class Int8Linear(nn.Module):
     Shapes: x [..., in], W [out, in], y [..., out].
     """
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: nn.Linear, stored: Array) -> None:
         super().__init__()
-        weight = torch.empty(linear.weight.shape, dtype=torch.int8)
-        scale = torch.empty(len(weight), 1, dtype=torch.float64)
-        for start in range(0, len(weight), 64):  # A few rows at a time stay in the processor's cache.
-            rows = slice(start, start + 64)
-            rotated, scale[rows] = rotate_and_scale(linear.weight.detach()[rows], WEIGHT_STEPS)
-            weight[rows] = rotated.round_()
-        zeros = torch.zeros(len(weight), dtype=torch.long)
-        rounded = torch._make_per_channel_quantized_tensor(weight, scale.flatten(), zeros, 0)
-        self.packed = torch.ops.quantized.linear_prepack(rounded, None)
-        self.bias = None if linear.bias is None else linear.bias.detach().float().clone()
+        size, outputs = linear.weight.numel(), linear.out_features
+        bias = torch.zeros(outputs) if linear.bias is None else linear.bias.detach().float()
+        self.arrays = stored[:size], stored[size:].view(np.float32), bias.numpy()
 
     def forward(self, x: Tensor) -> Tensor:
-        x, scale = rotate_and_scale(x, INPUT_STEPS)
-        y: Tensor = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
-            x, 1.0, INPUT_STEPS, self.packed
-        )
-        return y.mul_(scale) if self.bias is None else y.mul_(scale).add_(self.bias)
+        rows = np.ascontiguousarray(x.numpy()).reshape(-1, x.shape[-1])
+        y = kernels.multiply(*kernels.rounded(rows), *self.arrays)
+        return torch.from_numpy(y.reshape(*x.shape[:-1], y.shape[1]))
 
 
-def quantize(model: nn.Module) -> None:
-    """Replace the model's linear layers in place, and keep the rest in float32."""
-
-    def replace(name: str) -> None:
-        model.set_submodule(name, Int8Linear(model.get_submodule(name)))  # type: ignore[arg-type]
-
-    names = [n for n, m in model.named_modules() if isinstance(m, nn.Linear) and m.in_features % BLOCK == 0]
-    # Packing a layer is single-threaded, and is most of the start-up time.
-    with (
-        warnings.catch_warnings(action="ignore"),
-        ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool,
-    ):
-        list(pool.map(replace, names))
-    model.float()
+def follow_torch_threads() -> None:
+    """Numba counts threads apart from torch, and for each calling thread."""
+    threads = torch.get_num_threads()
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    torch.set_num_threads(threads)  # They share OpenMP, which Numba resets when it starts.
 
 
-def exact_attention(
-    module: nn.Module,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    mask: Tensor | None,
-    scaling: float,
-    **_: Any,
-) -> tuple[Tensor, None]:
-    """Attention summed in float64.
+def quantized(load: Callable[[], Any], folder: Path) -> Any:
+    """The model that `load` maps from `folder`, with int8 linear layers and the rest in float32."""
+    model, path = load(), _cache_path(folder)
+    sizes = {name: (layer.in_features + 4) * layer.out_features for name, layer in _linears(model).items()}
+    if not sizes:
+        return model.float()
+    if path.is_file() and path.stat().st_size == sum(sizes.values()):
+        mapped = np.memmap(path, np.int8, "r")
+    else:
+        mapped = _convert(model, path)
+        model = load()  # Converting read all the original weights into memory, and this lets them go.
+    parts = np.split(np.asarray(mapped), np.cumsum(list(sizes.values()))[:-1])
+    for (name, linear), stored in zip(_linears(model).items(), parts, strict=True):
+        model.set_submodule(name, Int8Linear(linear, stored))
+    # Few rows of the vocabulary are ever read, so it stays on disk: `float` converts only parameters.
+    vocabulary = model.get_input_embeddings()
+    rows = vocabulary.weight.detach()
+    del vocabulary.weight
+    vocabulary.weight = rows
+    vocabulary.register_forward_hook(lambda _, __, found: found.float())
+    return model.float()
 
-    In float32 the order of the sum, which depends on the batch, moves the last bit. The next layer's
-    rounding to int8 magnifies that until a claim gets other words in a batch than alone.
 
-    Shapes: query [1, heads, new, width], key and value [1, heads, all, width], mask [1, 1, new, all].
-    """
-    attended = nn.functional.scaled_dot_product_attention(
-        query.double(),
-        key.double(),
-        value.double(),
-        attn_mask=None if mask is None else mask.double(),
-        is_causal=mask is None and query.shape[2] > 1,
-        scale=scaling,
-        enable_gqa=query.shape[1] != key.shape[1],
+def _linears(model: nn.Module) -> dict[str, nn.Linear]:
+    return {
+        name: layer
+        for name, layer in model.named_modules()
+        if isinstance(layer, nn.Linear) and not (layer.in_features % BLOCK or layer.out_features % BLOCK)
+    }
+
+
+def _cache_path(folder: Path) -> Path:
+    """A folder's name, then the state of its files."""
+    files = [
+        (f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(folder.iterdir()) if f.is_file()
+    ]
+    name, state = (
+        hashlib.sha256(repr(x).encode()).hexdigest()[:16] for x in (folder.resolve(), (FORMAT, files))
     )
-    return attended.to(query.dtype).transpose(1, 2), None
+    return user_cache_path("argllm-graph") / f"{name}-{state}.int8"
 
 
-AttentionInterface.register("argllm_exact", exact_attention)
+def _convert(model: nn.Module, path: Path) -> Any:
+    """Only a whole file gets its name. Without a cache to write to, every start converts again."""
+    draft = path.with_suffix(f".{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # A process that is converting now loses its draft here, and carries on as if it had no cache.
+        for stale in path.parent.glob(f"{path.name.partition('-')[0]}-*"):
+            stale.unlink(missing_ok=True)
+        with draft.open("wb") as file:
+            _write(model, file)
+            os.fsync(file.fileno())
+        return np.memmap(draft.replace(path), np.int8, "r")
+    except OSError:
+        with tempfile.TemporaryFile() as file:
+            _write(model, file)
+            return np.memmap(file, np.int8, "r")
+    finally:
+        if draft.is_file():
+            draft.unlink()
+
+
+def _write(model: nn.Module, file: IO[bytes]) -> None:
+    follow_torch_threads()
+    for linear in _linears(model).values():
+        scales = []
+        for part in linear.weight.detach().split(_OUTPUTS_AT_ONCE):
+            weights, scale, _ = kernels.rounded(part.float().contiguous().numpy())
+            fours = weights[: len(part)].view(np.int32).reshape(len(part) // PANEL, PANEL, -1)
+            file.write(fours.swapaxes(1, 2).tobytes())
+            scales.append(scale)
+        file.write(np.concatenate(scales).tobytes())
+    file.flush()

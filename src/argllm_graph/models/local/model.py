@@ -7,13 +7,19 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import torch
 from jinja2 import TemplateError
+from langchain_core.callbacks import CallbackManagerForLLMRun
+from langchain_core.messages import AIMessage, convert_to_messages
+from langchain_core.outputs import ChatGeneration, LLMResult
+from langchain_core.runnables.config import ensure_config, get_callback_manager_for_config
 from torch import Tensor
 
 from argllm_graph.errors import InputError, ModelUnavailableError
 from argllm_graph.models.local.decoding import TORCH_THREAD, Decoder, Job
 from argllm_graph.models.local.engines import engine_for
+from argllm_graph.models.local.slots import Row
 from argllm_graph.models.profiles import profile_of
 from argllm_graph.models.replies import LEAST_LABEL_MASS, label_shares
 from argllm_graph.models.requests import Choose, Prompt, Reply, Request, Write
@@ -38,6 +44,16 @@ def chat_text(tokenizer: Any, messages: list[dict[str, str]]) -> str:
     return chat_text(tokenizer, [first | {"content": f"{system['content']}\n\n{first['content']}"}, *rest])
 
 
+def _result(name: str, reply: Reply) -> LLMResult:
+    read, written = reply.usage.input_tokens, reply.usage.output_tokens
+    message = AIMessage(
+        reply.text,
+        response_metadata={"model_name": name, "probabilities": reply.probabilities},
+        usage_metadata={"input_tokens": read, "output_tokens": written, "total_tokens": read + written},
+    )
+    return LLMResult(generations=[[ChatGeneration(message=message)]])
+
+
 class LocalModel:
     def __init__(self, name: str, weights: Any, tokenizer: Any, quantization: str) -> None:
         if not tokenizer.chat_template:
@@ -51,12 +67,35 @@ class LocalModel:
         markers = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
         self._markers = re.compile("|".join(map(re.escape, markers)) or "(?!)")
         self._spellings = cache(self._first_tokens)
-        cache_dtype = torch.float16 if quantization == "int8" else weights.dtype
-        self._decoder = Decoder(TORCH_THREAD.submit(engine_for, weights, cache_dtype).result())
+        self._decoder = Decoder(
+            TORCH_THREAD.submit(engine_for, weights, int8=quantization == "int8").result()
+        )
 
     def ask(self, requests: Sequence[Request]) -> list[Reply]:
         jobs = [self._job(request) for request in requests]
-        return list(map(self._reply, requests, jobs, self._decoder.run(jobs)))
+        runs = self._start_runs(requests)
+        try:
+            replies = list(map(self._reply, requests, jobs, self._decoder.run(jobs)))
+        except BaseException as error:
+            for run in runs:
+                run.on_llm_error(error)
+            raise
+        for run, reply in zip(runs, replies, strict=False):
+            run.on_llm_end(_result(self.name, reply))
+        return list(map(self._led, requests, replies))
+
+    def _start_runs(self, requests: Sequence[Request]) -> list[CallbackManagerForLLMRun]:
+        """Tell the calling run's callbacks of each request, as a chat model would."""
+        manager = get_callback_manager_for_config(ensure_config())
+        if not manager.handlers:
+            return []
+        manager.add_tags(["nostream", "argllm"], inherit=False)
+        provider, _, name = self.name.partition(":")
+        manager.add_metadata(
+            {"ls_provider": provider, "ls_model_name": name, "ls_model_type": "chat"}, inherit=False
+        )
+        prompts = [convert_to_messages(request.prompt.messages) for request in requests]
+        return manager.on_chat_model_start({"name": self.name}, prompts, name=self.name)
 
     def _job(self, request: Request) -> Job:
         if isinstance(request, Choose):
@@ -66,7 +105,7 @@ class LocalModel:
             self._encode(request.prompt, request.max_tokens), partial(self._finished, request), sampler
         )
 
-    def _encode(self, prompt: Prompt, room: int) -> list[int]:
+    def _encode(self, prompt: Prompt, room: int) -> Row:
         # A space inside "<|im_end|>" and its kin keeps a claim from ending the turn that holds it.
         messages = [
             {"role": role, "content": self._markers.sub(lambda m: f"{m[0][0]} {m[0][1:]}", text)}
@@ -85,7 +124,7 @@ class LocalModel:
                 f"The prompt and its answer need {len(tokens) + room:,} tokens, and {self.name} reads at "
                 f"most {self._window:,}. Shorten the context, or pass it as evidence."
             )
-        return tokens
+        return np.array(tokens, np.int64)
 
     def _decode(self, tokens: list[int]) -> str:
         return str(
@@ -117,11 +156,18 @@ class LocalModel:
         usage = Usage(calls=1, input_tokens=len(job.prompt), output_tokens=len(job.written))
         if isinstance(request, Write):
             return Reply(text, cut_off=not self._ended(request, job.written), usage=usage)
-        probabilities = logits.double().softmax(-1)
-        masses = [float(probabilities[self._spellings(label)].sum()) for label in request.labels]
+        # On the processor and in NumPy: Apple's GPUs have no float64, and torch would start more threads.
+        scores = logits.cpu().float().numpy()
+        odds = np.exp(scores - scores.max())
+        masses = [float(odds[self._spellings(label)].sum()) / float(odds.sum()) for label in request.labels]
         if sum(masses) < LEAST_LABEL_MASS and not request.prompt.lead:
-            # After a long context, a small model may set out to discuss it instead of answering.
-            lead = f"{' or '.join(request.labels)}? The answer is:"
-            (led,) = self.ask([replace(request, prompt=replace(request.prompt, lead=lead))])
-            return replace(led, usage=led.usage + usage)
+            return Reply(text, usage=usage)
         return Reply(text, label_shares(request.labels, masses, text), usage=usage)
+
+    def _led(self, request: Request, reply: Reply) -> Reply:
+        """After a long context, a small model may set out to discuss it instead of choosing a label."""
+        if isinstance(request, Write) or reply.probabilities:
+            return reply
+        lead = f"{' or '.join(request.labels)}? The answer is:"
+        (led,) = self.ask([replace(request, prompt=replace(request.prompt, lead=lead))])
+        return replace(led, usage=led.usage + reply.usage)
