@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
+from langchain_core.runnables import RunnableConfig
+
 from argllm_graph.models import ModelLike
 from argllm_graph.threads import async_twin
 from argllm_graph.verification import Actor, Edits, Verification
@@ -18,15 +20,11 @@ def verify(
     *,
     context: str | None = None,
     ledger: "Ledger | None" = None,
+    config: RunnableConfig | None = None,
     **settings: Unpack[VerifierSettings],
 ) -> Verification:
     """Argue for and against a claim, and compute its verdict. Nothing is stored unless given a `ledger`."""
-    if ledger is not None:
-        ledger.connect()  # Fail before the model is paid.
-    verification = Verifier(model, **settings).verify(claim, context)
-    if ledger is not None:
-        ledger.save(verification)
-    return verification
+    return Verifier(model, ledger=ledger, **settings).verify(claim, context, config=config)
 
 
 def contest(
@@ -37,12 +35,13 @@ def contest(
     actor: Actor = "person",
     author: str | None = None,
     ledger: "Ledger | None" = None,
+    config: RunnableConfig | None = None,
     **settings: Unpack[VerifierSettings],
 ) -> Verification:
     """Make edits, all or none. The model is loaded only for an `expand`, or an `add` without a score."""
     before = verification if isinstance(verification, Verification) else Verification.load(verification)
-    after = Verifier(model, **settings).contest(before, edits, actor=actor, author=author)
-    return after if ledger is None else ledger.save(after)
+    verifier = Verifier(model, ledger=ledger, **settings)
+    return verifier.contest(before, edits, actor=actor, author=author, config=config)
 
 
 averify = async_twin(verify)

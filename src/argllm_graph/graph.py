@@ -1,112 +1,205 @@
-"""The verifier as a LangGraph graph.
+"""The graph that every entry point runs.
 
 START -> retrieve -> generate -> score -> semantics -> review -> END
-                       ^   |                  ^          |
-                       +---+ next level       +-- edits -+
+                       ^          ^ |                   |  ^
+                       +----------+ +-----> edit <------+  |
+                        what an edit lacks  |  +-----------+
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Annotated, Any, NotRequired, Unpack
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from langchain_core.runnables import RunnableLambda
-from langgraph.channels import EphemeralValue
-from langgraph.config import get_stream_writer
-from langgraph.graph import END, START, StateGraph
+from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
-from langgraph.types import Checkpointer
-from typing_extensions import TypedDict
+from langgraph.types import Checkpointer, RetryPolicy
 
 from argllm_graph.errors import ArgLLMError
 from argllm_graph.evidence import Evidence, text_evidence
 from argllm_graph.models import ModelLike
-from argllm_graph.nodes import review as reviewing
+from argllm_graph.nodes.edit import edit, editing
+from argllm_graph.nodes.generate import generate
 from argllm_graph.nodes.retrieve import retrieve
+from argllm_graph.nodes.review import back_to_review, review
+from argllm_graph.nodes.score import score
+from argllm_graph.nodes.semantics import semantics
 from argllm_graph.options import Options
-from argllm_graph.state import PROGRESS, Json, Stage, Work
-from argllm_graph.threads import async_twin
-from argllm_graph.verifier import STAGES, Verifier, VerifierSettings
+from argllm_graph.resuming import guarded
+from argllm_graph.run import Review, Run, VerifierSettings
+from argllm_graph.state import PROGRESS, Input, Output, Stage, State, Work, event_for
+from argllm_graph.threads import check_cancelled, in_thread
+from argllm_graph.verification import Actor, Edit, Verification
 
-ROUTES: dict[Stage, list[str]] = {
-    "retrieve": ["generate", "score"],
-    "generate": ["generate", "score", "review"],
-    "score": ["semantics", "review"],
-    "semantics": ["review", "generate", "score"],
-    "review": [END, "semantics", "review"],
+if TYPE_CHECKING:
+    from argllm_graph.ledger import Ledger
+
+Graph = CompiledStateGraph[State, Options, Input, Output]
+
+
+def begin(state: State) -> Literal["retrieve", "edit"]:
+    return "edit" if state.get("edits") and "claim" not in state else "retrieve"
+
+
+def after_retrieve(state: State) -> Literal["generate", "score"]:
+    return "generate" if state["topics"] else "score"
+
+
+def after_generate(state: State) -> Literal["generate", "score", "review"]:
+    return "review" if state["problem"] else after_retrieve(state)
+
+
+def after_score(state: State) -> Literal["generate", "semantics", "edit", "review"]:
+    if state["problem"]:
+        return "review"
+    if state["topics"]:
+        return "generate"
+    return "edit" if state["edits"] else "semantics"
+
+
+def after_verdict(state: State) -> Literal["edit", "review", "__end__"]:
+    if state["edits"]:
+        return "edit"
+    return "__end__" if state["approved"] else "review"
+
+
+def after_edit(state: State) -> Literal["generate", "score", "review", "__end__"]:
+    if state["edits"]:
+        return after_retrieve(state)
+    return "__end__" if state["approved"] else "review"
+
+
+def _retrieve(state: State, run: Run) -> Work:
+    if run.ledger is not None:
+        run.ledger.connect()  # Fail before the model is paid.
+    # Only Python can make an `Evidence`, so input that came as JSON is never more than text.
+    given = state.get("evidence")
+    evidence = given if given is None or isinstance(given, Evidence) else Evidence(text_evidence(given))
+    return retrieve(state.get("claim", ""), state.get("context"), evidence, run.options, run.resources)
+
+
+NODES: dict[Stage, tuple[Callable[[State, Run], Work], Callable[[State], str]]] = {
+    "retrieve": (_retrieve, after_retrieve),
+    "generate": (lambda state, run: generate(state, run.resources), after_generate),
+    "score": (lambda state, run: score(state, run.resources), after_score),
+    "semantics": (semantics, after_verdict),
+    "review": (lambda state, run: review(state, run, partial(preview, run)), after_verdict),
+    "edit": (edit, after_edit),
 }
-
-
-class Input(TypedDict):
-    claim: str
-    context: NotRequired[str | None]
-    evidence: NotRequired[list[str | Json] | None]
-
-
-class Output(TypedDict):
-    verification: Json
-
-
-class State(Work, total=False):
-    # These last one step, so a second claim on a thread inherits nothing from the first.
-    claim: Annotated[str, EphemeralValue]
-    context: Annotated[str | None, EphemeralValue]
-    evidence: Annotated[list[str | Json] | None, EphemeralValue]
 
 
 def create_verifier(
     model: ModelLike = None,
     *,
-    review: bool = False,
+    review: Review = False,
+    ledger: "Ledger | None" = None,
     checkpointer: Checkpointer = None,
+    retry_policy: RetryPolicy | Sequence[RetryPolicy] | None = None,
     name: str = "verifier",
     **settings: Unpack[VerifierSettings],
-) -> CompiledStateGraph[State, Options, Input, Output]:
-    """A graph from `{"claim": ...}` to `{"verification": ...}`. With `review`, it pauses to be contested.
+) -> Graph:
+    """A graph from `{"claim": ...}` to `{"verification": ...}`.
 
-    A run's `context` may replace any of the `Options`.
+    It pauses to be contested if `review` is True, or "undecided" and the verdict is, or a function that says
+    so of the verification. A run's `context` may replace any of the `Options`.
     """
-    verifier = Verifier(model, **settings)
-    builder = StateGraph(State, context_schema=Options, input_schema=Input, output_schema=Output)
-    nodes: dict[Stage, Callable[[State], Work]] = {
-        "retrieve": partial(_begin, verifier),
-        **{stage: partial(_advance, verifier, stage) for stage in STAGES},
-        "review": reviewing.review if review else lambda _: {"next": "__end__"},
+    builder = _wired(Run.of(model, ledger, settings, review), Input, retry_policy)
+    graph = builder.compile(checkpointer=checkpointer, name=name)
+    return guarded(graph) if isinstance(checkpointer, BaseCheckpointSaver) else graph
+
+
+def invoke(run: Run, state: State, config: RunnableConfig | None, **how: Any) -> Work:
+    """Run from a claim, or from edits, as a child of the caller's trace and apart from its checkpoints."""
+    # Given a thread of its own, LangGraph does not number this run among the subgraphs of the calling node.
+    around = ensure_config(config)["configurable"].items()
+    apart = {key: value for key, value in around if not key.startswith(("__", "checkpoint"))}
+    own: RunnableConfig = {
+        "run_name": "verify" if "claim" in state else "contest",
+        "recursion_limit": 100_000,
+        **(config or {}),
+        "configurable": apart,
     }
-    for stage, node in nodes.items():
-        builder.add_node(stage, _sync_and_async(stage, node))
-        builder.add_conditional_edges(stage, _next, ROUTES[stage])
-    builder.add_edge(START, "retrieve")
-    return builder.compile(checkpointer=checkpointer, name=name)
+    return _compiled().invoke(state, own, context=run, **how)  # type: ignore[no-any-return]
 
 
-def _next(state: State) -> Stage:
-    return state["next"]
+def contested(
+    run: Run,
+    v: Verification,
+    edits: Sequence[Edit],
+    actor: Actor,
+    author: str | None,
+    config: RunnableConfig | None = None,
+) -> Verification:
+    if not edits:
+        return run.keep(v)
+    state = State(**editing(v, edits, actor, author, run))
+    return Verification.load(invoke(replace(run, review=False), state, config)["verification"] or {})
 
 
-def _begin(verifier: Verifier, state: State) -> Work:
-    options = verifier.options
+def preview(run: Run, v: Verification, edits: Sequence[Edit], author: str | None = None) -> Verification:
+    """What a person's edits would make of `v`. Nothing is stored."""
+    return contested(replace(run, store=False), v, edits, "person", author)
+
+
+@cache
+def _compiled() -> Any:
+    """Compiling takes longer than a run, so calls share one graph and bring their `Run` as its context."""
+    return _wired(None, State, None).compile(checkpointer=False, name="verifier")
+
+
+def _wired(
+    bound: Run | None, takes: Any, retry_policy: RetryPolicy | Sequence[RetryPolicy] | None
+) -> StateGraph[State, Options, Input, Output]:
+    builder = StateGraph[State, Options, Input, Output](
+        State, context_schema=RunOptions, input_schema=takes, output_schema=Output
+    )
+    builder.add_conditional_edges(START, begin)
+    for stage, (work, route) in NODES.items():
+        builder.add_node(stage, Node(partial(_step, stage, work, bound)), retry_policy=retry_policy)
+        builder.add_conditional_edges(stage, route)
+    return builder
+
+
+class RunOptions(Options):
+    """The settings of one run, in place of those that the graph was made with."""
+
+    def __init__(self, **given: Any) -> None:
+        super().__init__(**Options().replacing(given).model_dump(exclude_unset=True))
+
+
+def _step(stage: Stage, work: Callable[[State, Run], Work], bound: Run | None, state: State) -> Work:
+    check_cancelled()
+    runtime = get_runtime()
+    run: Any = bound or runtime.context
     # As a node of another graph, this one is handed that graph's context.
-    if isinstance(chosen := get_runtime().context, Options):
-        options = options.replacing(chosen.model_dump(exclude_unset=True))
-    given = state.get("evidence")
-    evidence = None if given is None else Evidence(text_evidence(given))
-    return retrieve(state.get("claim", ""), state.get("context"), evidence, options, verifier.resources)
-
-
-def _advance(verifier: Verifier, stage: Stage, state: State) -> Work:
+    if isinstance(runtime.context, Options):
+        run = replace(run, options=run.options.replacing(runtime.context.model_dump(exclude_unset=True)))
+    if stage in PROGRESS:
+        runtime.stream_writer(event := event_for(stage, state))
+        if run.on_event:
+            run.on_event(event)
     try:
-        return STAGES[stage](state, verifier.resources)
+        return work(state, run)
     except ArgLLMError as error:
-        if state["verification"] is None:
-            raise
-        return reviewing.back_to_review(state, error)
+        if run.review and stage != "retrieve" and state["edits"]:
+            return back_to_review(state, error)
+        raise
 
 
-def _sync_and_async(stage: Stage, node: Callable[[State], Work]) -> RunnableLambda[Any, Work]:
-    def run(state: State) -> Work:
-        if stage in PROGRESS:
-            get_stream_writer()({"stage": stage, "message": PROGRESS[stage]})
-        return node(state)
+@dataclass(eq=False)
+class Node(Runnable[Any, Any]):
+    """A function as a node of `invoke` and `ainvoke` alike, which a cancel reaches.
 
-    return RunnableLambda(run, async_twin(run), name=stage)
+    LangGraph would run a plain one on the event loop's few threads, and trace a `RunnableLambda` twice.
+    """
+
+    work: Callable[[Any], Any]
+
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> Any:
+        return self.work(input)
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> Any:
+        return await in_thread(self.work, input)

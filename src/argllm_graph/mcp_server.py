@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from argllm_graph.acceptability.schema import complaint as framework_complaint
 from argllm_graph.errors import ArgLLMError, needs_extra
 from argllm_graph.ledger import Ledger
-from argllm_graph.state import PROGRESS, Json, Stage
+from argllm_graph.state import Event, Json
 from argllm_graph.threads import in_thread
 from argllm_graph.tools import acceptability, results
 from argllm_graph.tools.calls import Call, Contest, Explain, Verify, complaint
@@ -61,9 +61,9 @@ def create_server(verifier: Verifier, ledger: Ledger) -> Server[Any]:
         added = {name: extra.to_dict() for name, extra in extras.items() if extra}
         return _reply(result.text, result.verification.to_dict() | added)
 
-    def answer(call: Call, client: str | None, on_stage: Callable[[Stage], None]) -> results.Result:
+    def answer(call: Call, client: str | None, on_event: Callable[[Event], None]) -> results.Result:
         if isinstance(call, Verify):
-            v = verifier.verify(call.claim, call.context, call.passages(), on_stage=on_stage)
+            v = verifier.verify(call.claim, call.context, call.passages(), on_event=on_event)
             return results.verified(ledger.save(v))
         if isinstance(call, Explain):
             return results.explain(call, ledger)
@@ -136,12 +136,12 @@ def _client_name(context: ServerRequestContext[Any]) -> str | None:
     return words.one_line(client.client_info.name, 100) if client else None
 
 
-def _progress(context: ServerRequestContext[Any]) -> Callable[[Stage], None]:
+def _progress(context: ServerRequestContext[Any]) -> Callable[[Event], None]:
     """A local model is slow enough that a client needs to hear of each stage."""
     loop, steps = asyncio.get_running_loop(), count(1)
 
-    def report(stage: Stage) -> None:
-        notice = context.session.report_progress(next(steps), None, PROGRESS[stage])
+    def report(event: Event) -> None:
+        notice = context.session.report_progress(next(steps), None, event["message"])
         asyncio.run_coroutine_threadsafe(notice, loop)
 
     return report

@@ -1,12 +1,13 @@
 """The state that the stages pass along. It is plain JSON, so any checkpointer can store it."""
 
-from typing import Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
+from langgraph.channels import EphemeralValue
 from typing_extensions import TypedDict
 
 from argllm_graph.verification import Actor, Origin, Relation
 
-Stage = Literal["retrieve", "generate", "score", "semantics", "review", "__end__"]
+Stage = Literal["retrieve", "generate", "score", "semantics", "review", "edit"]
 Json = dict[str, Any]
 
 PROGRESS: dict[Stage, str] = {
@@ -14,6 +15,7 @@ PROGRESS: dict[Stage, str] = {
     "generate": "Arguing for and against",
     "score": "Scoring the arguments",
     "semantics": "Computing the verdict",
+    "edit": "Making the edits",
 }
 
 
@@ -56,7 +58,6 @@ class Topic(TypedDict):
 
 class Work(TypedDict, total=False):
     inquiry: Inquiry
-    next: Stage
     topics: list[Topic]
     candidates: list[Candidate]
     dropped: list[Json]
@@ -70,8 +71,43 @@ class Work(TypedDict, total=False):
     reviewed_revision: int
     """The revision that the reviewer saw before their latest edits."""
     approved: bool
+    """No review is wanted, or it is over once the `edits` are made."""
+    sign_off: Json | None
+    """The reviewer's decision, which waits for the `edits` that came with it."""
+    memory: Json | None
+    """Of the conversation with the reviewer."""
     problem: str | None
     """Why the reviewer's last answer was not taken."""
+
+
+class Input(TypedDict):
+    claim: str
+    context: NotRequired[str | None]
+    evidence: NotRequired[list[str | Json] | None]
+
+
+class Output(TypedDict):
+    verification: Json
+
+
+class State(Work, total=False):
+    # These last one step, so a second claim on a thread inherits nothing from the first.
+    claim: Annotated[str, EphemeralValue]
+    context: Annotated[str | None, EphemeralValue]
+    evidence: Annotated[Any, EphemeralValue]
+
+
+class Event(TypedDict):
+    """A stage begins. The arguments are those written by then, with a `base_score` once they are scored."""
+
+    stage: Stage
+    message: str
+    arguments: list[Candidate]
+
+
+def event_for(stage: Stage, state: Work) -> Event:
+    so_far = [] if stage == "retrieve" else state["candidates"]
+    return {"stage": stage, "message": PROGRESS[stage], "arguments": so_far}
 
 
 def blank_slate() -> Work:

@@ -1,73 +1,35 @@
-"""The stages run one after another, for callers who need no pause, checkpoint or stream."""
+"""Settings bound once, for any number of runs of the graph."""
 
-import os
 from collections.abc import Callable
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Unpack
 
+from langchain_core.runnables import RunnableConfig
+
+from argllm_graph import graph
 from argllm_graph.evidence import Evidence, EvidenceLike
-from argllm_graph.models import Connection, ModelLike, Quantization
-from argllm_graph.models.calibration import CalibrationLike
-from argllm_graph.models.loading import named
-from argllm_graph.nodes.generate import generate
-from argllm_graph.nodes.retrieve import retrieve
-from argllm_graph.nodes.score import score
-from argllm_graph.nodes.semantics import semantics
-from argllm_graph.options import Options
-from argllm_graph.prompts import PromptsLike, load_prompts
-from argllm_graph.qbaf import Semantics
-from argllm_graph.resources import Resources
-from argllm_graph.state import Candidate, Stage, Work, blank_slate
-from argllm_graph.verification import Actor, Edits, Verification, needs_model, parse_edits
-from argllm_graph.verification.rehearsal import rehearse
+from argllm_graph.models import ModelLike
+from argllm_graph.run import Run, VerifierSettings
+from argllm_graph.state import Event, State
+from argllm_graph.threads import async_twin
+from argllm_graph.verification import Actor, Edits, Verification, parse_edits
 
-STAGES: dict[Stage, Callable[[Work, Resources], Work]] = {
-    "generate": generate,
-    "score": score,
-    "semantics": lambda state, _: semantics(state),
-}
+if TYPE_CHECKING:
+    from argllm_graph.ledger import Ledger
 
-
-class VerifierSettings(TypedDict, total=False):
-    """The keywords that every entry point takes. docs/verifying.md explains each."""
-
-    preset: Literal["default", "paper"]
-    depth: int
-    breadth: int
-    claim_score: Literal["estimated", "neutral"]
-    semantics: Semantics | None
-    margin: float
-    scoring: Literal["auto", "stated"]
-    passages: int
-    evidence: EvidenceLike | None
-    scoring_model: ModelLike
-    prompts: PromptsLike
-    calibration: CalibrationLike
-    base_url: str | None
-    quantization: Quantization
-    timeout: float
-    concurrency: int
-    rate_limiter: Any
-    cache: Any
+__all__ = ["Verifier", "VerifierSettings"]
 
 
 class Verifier:
-    """Models, prompts and evidence bound once, for any number of claims from any number of threads."""
+    """Any number of threads may share one. With a `ledger`, a call stores its result unless told not to.
 
-    def __init__(self, model: ModelLike = None, **settings: Unpack[VerifierSettings]) -> None:
-        given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
-        if model is None and os.environ.get("ARGLLM_MODEL"):
-            given.setdefault("base_url", os.environ.get("ARGLLM_BASE_URL"))
-        self.resources = Resources(
-            chosen_model=named(model),
-            chosen_scoring_model=given.pop("scoring_model", None),
-            connection=Connection(
-                **{name: given.pop(name) for name in Connection.__annotations__ & given.keys()}
-            ),
-            prompts=load_prompts(given.pop("prompts", None)),
-            chosen_calibration=given.pop("calibration", "auto"),
-            evidence=Evidence(given.pop("evidence")) if "evidence" in given else None,
-        )
-        self.options = Options().replacing(given)
+    `on_event` hears of each stage as it begins, and of the arguments written and scored by then.
+    """
+
+    def __init__(
+        self, model: ModelLike = None, *, ledger: "Ledger | None" = None, **settings: Unpack[VerifierSettings]
+    ) -> None:
+        run = Run.of(model, ledger, settings)
+        self.options, self.resources, self.ledger = run.options, run.resources, ledger
 
     def verify(
         self,
@@ -75,59 +37,36 @@ class Verifier:
         context: str | None = None,
         evidence: EvidenceLike | None = None,
         *,
-        on_stage: Callable[[Stage], object] | None = None,
-        on_candidates: Callable[[list[Candidate]], object] | None = None,
+        config: RunnableConfig | None = None,
+        store: bool = True,
+        on_event: Callable[[Event], object] | None = None,
     ) -> Verification:
-        """`evidence` joins any that is bound.
-
-        `on_stage` hears of each stage as it begins, and `on_candidates` of the statements gathered by then.
-        """
-        if on_stage:
-            on_stage("retrieve")
-        extra = None if evidence is None else Evidence(evidence)
-        state = retrieve(claim, context, extra, self.options, self.resources)
-        return self._run(state, on_stage, on_candidates)
+        """`evidence` joins any that is bound."""
+        if not (evidence is None or isinstance(evidence, Evidence)):
+            evidence = Evidence(evidence)
+        given = State(claim=claim, context=context, evidence=evidence)
+        return Verification.load(graph.invoke(self.run(store, on_event), given, config)["verification"] or {})
 
     def contest(
-        self, verification: Verification, edits: Edits, *, actor: Actor = "person", author: str | None = None
-    ) -> Verification:
-        """Like `Verification.contest`, but the model fills in the scores and arguments that edits lack."""
-        parsed = parse_edits(edits)
-        if not any(map(needs_model, parsed)):
-            return verification.contest(parsed, actor=actor, author=author)
-        rehearse(verification, parsed)
-        made_with = verification.settings
-        stated = (made_with.scoring, made_with.scoring_model) == ("stated", self.resources.scorer.name)
-        inherited = Options(
-            preset="paper" if made_with.preset == "paper" else "default",
-            scoring="stated" if stated else "auto",
-        )
-        options = inherited.replacing(self.options.model_dump(exclude_unset=True))
-        state: Work = {
-            "inquiry": {
-                "claim": verification.claim,
-                "context": verification.context,
-                "options": options.model_dump(),
-                "evidence": made_with.evidence,
-            },
-            "verification": verification.to_dict(),
-            "edits": [edit.to_dict() for edit in parsed],
-            "actor": actor,
-            "author": author,
-            "next": "semantics",
-        }
-        return self._run(blank_slate() | state, None)
-
-    def _run(
         self,
-        state: Work,
-        on_stage: Callable[[Stage], object] | None,
-        on_candidates: Callable[[list[Candidate]], object] | None = None,
+        verification: Verification,
+        edits: Edits,
+        *,
+        actor: Actor = "person",
+        author: str | None = None,
+        config: RunnableConfig | None = None,
+        store: bool = True,
+        on_event: Callable[[Event], object] | None = None,
     ) -> Verification:
-        while (stage := state["next"]) in STAGES:
-            if on_stage:
-                on_stage(stage)
-            if on_candidates:
-                on_candidates(state["candidates"])
-            state |= STAGES[stage](state, self.resources)
-        return Verification.load(state["verification"] or {})
+        """Like `Verification.contest`, but the model fills in the scores and arguments that edits lack.
+
+        The edits are made on the revision given, and stored after any that were made meanwhile.
+        """
+        run = self.run(store, on_event)
+        return graph.contested(run, verification, parse_edits(edits), actor, author, config)
+
+    averify = async_twin(verify)
+    acontest = async_twin(contest)
+
+    def run(self, store: bool = True, on_event: Callable[[Event], object] | None = None) -> Run:
+        return Run(self.options, self.resources, self.ledger, store=store, on_event=on_event)

@@ -13,7 +13,7 @@ from argllm_graph.batch.results import Result
 from argllm_graph.batch.rows import Row
 from argllm_graph.errors import ArgLLMError, ModelUnavailableError, needs_extra
 from argllm_graph.jobs import AT_ONCE
-from argllm_graph.state import Stage
+from argllm_graph.state import Event
 from argllm_graph.verifier import Verifier
 
 HEAD_START = 2.0
@@ -48,7 +48,7 @@ class RowVerifier:
         if not self._first.acquire(blocking=False) and not self._answered.wait(HEAD_START):
             self._answered.set()
         try:
-            v = self._verifier.verify(row.claim, row.context, row.evidence, on_stage=self._begin)
+            v = self._verifier.verify(row.claim, row.context, row.evidence, on_event=self._begin)
             return Result(row.input_id, v)
         except (ModelUnavailableError, CancelledError) as error:
             self.stop(error)
@@ -67,7 +67,8 @@ class RowVerifier:
         self._stop = self._stop or reason
         self._answered.set()
 
-    def _begin(self, stage: Stage) -> None:
+    def _begin(self, event: Event) -> None:
+        stage = event["stage"]
         if self._stop and stage != "semantics":
             raise type(self._stop)(*self._stop.args)
         if stage == "score":

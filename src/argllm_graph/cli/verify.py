@@ -35,17 +35,16 @@ def command(
       argllm verify "The boiler was serviced in May." --evidence records/
     """
     from argllm_graph.ledger import Ledger
-    from argllm_graph.state import PROGRESS
     from argllm_graph.verification import clean_claim, clean_context
     from argllm_graph.verifier import Verifier
 
     # Whatever can be refused is refused before the wait for a model.
     claim, context = clean_claim(claim), clean_context(context)
-    verifier, ledger = Verifier(**models.load()), Ledger(db).connect()
+    ledger = Ledger(db).connect()
+    verifier = Verifier(ledger=ledger, **models.load())
     load_models(verifier)
     with spinner("Starting") as say:
-        v = verifier.verify(claim, context, on_stage=lambda stage: say(PROGRESS[stage]))
-    ledger.save(v)
+        v = verifier.verify(claim, context, on_event=lambda event: say(event["message"]))
     if review:
         from argllm_graph.cli.review import review_in_terminal
 

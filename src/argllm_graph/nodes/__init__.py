@@ -1,1 +1,1 @@
-"""The stages of a verification. Each reads the state and returns what changed, with the `next` stage."""
+"""The stages of a verification. Each reads the state and returns what changed; graph.py routes."""

@@ -81,7 +81,6 @@ def generate(state: Work, resources: Resources) -> Work:
         "candidates": candidates,
         "dropped": dropped,
         "usage": usage.to_dict(),
-        "next": "generate" if topics else "score",
     }
 
 

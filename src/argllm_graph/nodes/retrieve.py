@@ -41,8 +41,9 @@ def retrieve(
         "edits": [],
         "reviewed_revision": 0,
         "approved": False,
+        "sign_off": None,
+        "memory": None,
         "problem": None,
-        "next": "generate" if argues else "score",
     }
 
 

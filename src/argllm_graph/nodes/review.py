@@ -1,35 +1,47 @@
 """Pause for a person to contest the verdict."""
 
+from collections.abc import Callable, Sequence
+
 from langgraph.types import interrupt
 
 from argllm_graph.errors import ArgLLMError
+from argllm_graph.nodes.edit import concluded
 from argllm_graph.nodes.review_form import RESPONSE_SCHEMA, form, read_answer
+from argllm_graph.resuming import take_turn
+from argllm_graph.run import Run
 from argllm_graph.state import Work, blank_slate
-from argllm_graph.verification import Verification, compare
+from argllm_graph.verification import Edit, Verification
 from argllm_graph.verification.rehearsal import rehearse
 
+Preview = Callable[[Verification, Sequence[Edit], str | None], Verification]
 
-def review(state: Work) -> Work:
-    """Ask once. An error raised after the answer would replay on every resume, so it asks again instead."""
-    if state["approved"]:
-        return {"next": "__end__"}
+
+def review(state: Work, run: Run, preview: Preview) -> Work:
+    return answered(state, ask([state]), run, preview)
+
+
+def ask(reviews: Sequence[Work]) -> object:
+    reply = interrupt(form(reviews), response_schema=RESPONSE_SCHEMA)
+    take_turn(reply)
+    return reply
+
+
+def answered(state: Work, reply: object, run: Run, preview: Preview) -> Work:
+    """An error raised after the answer would replay on every resume, so it is shown with the next pause."""
     v = Verification.load(state["verification"] or {})
-    change = compare(v.at(state["reviewed_revision"]), v) if state["reviewed_revision"] < v.revision else None
-    reply = interrupt(form(v, change, state["problem"]), response_schema=RESPONSE_SCHEMA)
+    seen: Work = {"reviewed_revision": v.revision, "problem": None}
     try:
         answer = read_answer(reply, v)
         rehearse(v, answer.edits)
+        update: Work = {
+            "edits": [edit.to_dict() for edit in answer.edits],
+            "actor": "person",
+            "author": answer.author,
+            "approved": answer.done,
+        }
+        return seen | update | ({} if answer.edits else concluded(v, update, run))
     except ArgLLMError as error:
-        return {"problem": str(error), "reviewed_revision": v.revision, "next": "review"}
-    return {
-        "edits": [edit.to_dict() for edit in answer.edits],
-        "actor": "person",
-        "author": answer.author,
-        "approved": answer.done,
-        "reviewed_revision": v.revision,
-        "problem": None,
-        "next": "semantics" if answer.edits else "__end__",
-    }
+        return seen | {"problem": str(error)}
 
 
 def back_to_review(state: Work, error: ArgLLMError) -> Work:
@@ -39,6 +51,6 @@ def back_to_review(state: Work, error: ArgLLMError) -> Work:
         "verification": before.to_dict(),
         "edits": [],
         "approved": False,
+        "sign_off": None,
         "problem": f"Nothing was changed. {error}",
-        "next": "review",
     }

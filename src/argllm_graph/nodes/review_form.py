@@ -1,13 +1,13 @@
 """What a reviewer is shown, and the answers that Python, Studio, Agent Chat UI and Agent Inbox send back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from argllm_graph.errors import InputError
 from argllm_graph.render import to_markdown
-from argllm_graph.state import Json
-from argllm_graph.verification import Change, Edit, SetScore, Verification, parse_edits
+from argllm_graph.state import Json, Work
+from argllm_graph.verification import Edit, SetScore, Verification, compare, parse_edits
 from argllm_graph.verification.edits import OPS
 from argllm_graph.verification.fields import clean_note, parse_json
 
@@ -50,30 +50,40 @@ def _shown_scores(v: Verification) -> dict[str, float]:
     return {argument.id: round(argument.base_score, 2) for argument in v.arguments}
 
 
-def form(v: Verification, change: Change | None, problem: str | None) -> Json:
+def form(reviews: Sequence[Work]) -> Json:
     """LangChain's human-in-the-loop request, the one shape that its user interfaces can answer."""
-    boxes = _shown_scores(v) | dict.fromkeys(TEXT_BOXES, "")
-    news = "\n".join(f"    {line}" for text in (problem, change) if text for line in str(text).splitlines())
-    description = f"{news}\n\n{to_markdown(v)}".lstrip("\n")
+    actions, details = zip(*map(_request, reviews), strict=True)
     return {
-        "action_requests": [{"name": ACTION, "args": boxes, "arguments": boxes, "description": description}],
-        "review_configs": [{"action_name": ACTION, "allowed_decisions": ["approve", "edit"]}],
-        "argllm": {"verification": v.to_dict(), "change": change and change.to_dict(), "error": problem},
+        "action_requests": list(actions),
+        "review_configs": [{"action_name": ACTION, "allowed_decisions": ["approve", "edit"]}] * len(actions),
+        "argllm": details[0] | {"others": list(details[1:])},
     }
 
 
-def read_answer(answer: Any, v: Verification) -> Answer:
-    if isinstance(answer, str) and answer.lstrip().startswith(("{", "[", '"')):
-        answer = parse_json(answer, "The answer")
-    if isinstance(answer, Mapping) and "decisions" in answer:
-        answer = answer["decisions"] or None
-    if (
-        isinstance(answer, list)
-        and len(answer) == 1
-        and isinstance(answer[0], Mapping)
-        and "type" in answer[0]
-    ):
-        answer = answer[0]
+def _request(state: Work) -> tuple[Json, Json]:
+    v, since, problem = Verification.load(state["verification"] or {}), state["reviewed_revision"], state["problem"]
+    change = compare(v.at(since), v) if since < v.revision else None
+    boxes = _shown_scores(v) | dict.fromkeys(TEXT_BOXES, "")
+    news = "\n".join(f"    {line}" for text in (problem, change) if text for line in str(text).splitlines())
+    description = f"{news}\n\n{to_markdown(v)}".lstrip("\n")
+    action = {"name": ACTION, "args": boxes, "arguments": boxes, "description": description}
+    return action, {"verification": state["verification"], "change": change and change.to_dict(), "error": problem}
+
+
+def one_each(reply: Any) -> list[Any]:
+    """The answers in a reply, for the reviews in their order. Only decisions can answer more than the first."""
+    if isinstance(reply, str) and reply.lstrip().startswith(("{", "[", '"')):
+        reply = parse_json(reply, "The answer")
+    if isinstance(reply, Mapping) and "decisions" in reply:
+        reply = reply["decisions"] or None
+    decisions = isinstance(reply, list) and all(isinstance(item, Mapping) and "type" in item for item in reply)
+    return reply if decisions and reply else [reply]
+
+
+def read_answer(reply: Any, v: Verification) -> Answer:
+    answer, *more = one_each(reply)
+    if more:
+        raise InputError("There are more decisions than reviews. Send one for each, in their order.")
     if isinstance(answer, Mapping) and "type" in answer:
         return _decision(answer, v)
     if answer is True or (isinstance(answer, str) and answer.strip().lower() in APPROVALS):

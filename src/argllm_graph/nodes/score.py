@@ -48,7 +48,6 @@ def score(state: Work, resources: Resources) -> Work:
         "dropped": dropped,
         "usage": usage,
         "settings": settings,
-        "next": "semantics",
     }
 
 

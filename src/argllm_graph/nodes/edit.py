@@ -1,0 +1,90 @@
+"""Make edits in order, sending for the arguments and scores that they lack, then store them together."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from argllm_graph.options import Options
+from argllm_graph.run import Run
+from argllm_graph.state import Candidate, Topic, Work, blank_slate
+from argllm_graph.verification import (
+    Actor,
+    Add,
+    Draft,
+    Dropped,
+    Edit,
+    Expand,
+    Usage,
+    Verification,
+    Written,
+    needs_model,
+    parse_edits,
+)
+from argllm_graph.verification.rehearsal import rehearse
+
+
+def edit(state: Work, run: Run) -> Work:
+    v, edits = Verification.load(state["verification"] or {}), parse_edits(state["edits"])
+    actor, author = state["actor"], state["author"]
+    if state["settings"]:
+        v = v.with_edit(edits.pop(0), actor=actor, author=author, written=what_was_written(state))
+    ready = list(takewhile(lambda edit: not needs_model(edit), edits))
+    v, edits = v.contest(ready, actor=actor, author=author), edits[len(ready) :]
+    if not edits:
+        return blank_slate() | concluded(v, state, run)
+    rehearse(v, edits)
+    waiting: Work = {"verification": v.to_dict(), "edits": [edit.to_dict() for edit in edits]}
+    return blank_slate() | waiting | errand(edits[0], v)
+
+
+def concluded(v: Verification, state: Work, run: Run) -> Work:
+    """Store a revision, with the reviewer's sign-off if one came with it."""
+    return {"verification": run.keep(v).to_dict(), "edits": [], "sign_off": None}
+
+
+def editing(v: Verification, edits: Sequence[Edit], actor: Actor, author: str | None, run: Run) -> Work:
+    """The state from which edits are made outside a review. New arguments are scored as the old were."""
+    made_with = v.settings
+    stated = made_with.scoring == "stated" and any(map(needs_model, edits))
+    inherited = Options(
+        preset="paper" if made_with.preset == "paper" else "default",
+        scoring="stated" if stated and made_with.scoring_model == run.resources.scorer.name else "auto",
+    )
+    options = inherited.replacing(run.options.model_dump(exclude_unset=True)).model_dump()
+    return blank_slate() | {
+        "inquiry": {"claim": v.claim, "context": v.context, "options": options, "evidence": made_with.evidence},
+        "verification": v.to_dict(),
+        "edits": [edit.to_dict() for edit in edits],
+        "actor": actor,
+        "author": author,
+        "approved": True,
+        "problem": None,
+    }
+
+
+def errand(edit: Edit, verification: Verification) -> Work:
+    """Send the model for the arguments or the score that an edit lacks."""
+    if isinstance(edit, Expand):
+        target = verification[edit.target]
+        parents = [a.parent for a in verification.arguments] + [d.parent for d in verification.dropped]
+        earlier = parents.count(target.id)
+        topic = Topic(id=target.id, text=target.text, levels=1, asked_before=(earlier + 1) // 2)
+        return {"topics": [topic]}
+    assert isinstance(edit, Add)
+    parent = verification[edit.parent]
+    candidate: Candidate = {
+        "id": "new",
+        "parent": parent.id,
+        "parent_text": parent.text,
+        "relation": edit.relation,
+        "text": edit.text,
+        "origin": "person",
+    }
+    return {"candidates": [candidate]}
+
+
+def what_was_written(state: Work) -> Written:
+    drafts = [Draft.model_validate(candidate) for candidate in state["candidates"]]
+    usage = Usage(**state["usage"])
+    if state["edits"][0]["op"] == "add":
+        return Written(score=drafts[0].base_score, raw_score=drafts[0].raw_score, usage=usage)
+    return Written(drafts=drafts, dropped=[Dropped(**dropped) for dropped in state["dropped"]], usage=usage)

@@ -1,0 +1,96 @@
+"""The settings that every entry point takes, and what a run of the graph works with once they are bound."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict
+
+from argllm_graph.errors import InputError
+from argllm_graph.evidence import Evidence, EvidenceLike
+from argllm_graph.models import Connection, ModelLike, Quantization
+from argllm_graph.models.calibration import CalibrationLike
+from argllm_graph.models.loading import named
+from argllm_graph.options import Options
+from argllm_graph.prompts import PromptsLike, load_prompts
+from argllm_graph.qbaf import Semantics
+from argllm_graph.resources import Resources
+from argllm_graph.state import Event
+from argllm_graph.threads import check_cancelled
+from argllm_graph.verification import Verification
+
+if TYPE_CHECKING:
+    from argllm_graph.ledger import Ledger
+
+Review: TypeAlias = bool | Literal["undecided"] | Callable[[Verification], object]
+
+
+class VerifierSettings(TypedDict, total=False):
+    """The keywords that every entry point takes. docs/verifying.md explains each."""
+
+    preset: Literal["default", "paper"]
+    depth: int
+    breadth: int
+    claim_score: Literal["estimated", "neutral"]
+    semantics: Semantics | None
+    margin: float
+    scoring: Literal["auto", "stated"]
+    passages: int
+    evidence: EvidenceLike | None
+    scoring_model: ModelLike
+    prompts: PromptsLike
+    calibration: CalibrationLike
+    base_url: str | None
+    quantization: Quantization
+    timeout: float
+    concurrency: int
+    rate_limiter: Any
+    cache: Any
+
+
+@dataclass(frozen=True)
+class Run:
+    """None of this is checkpointed, so a model, a key or an address never comes from stored state."""
+
+    options: Options
+    resources: Resources
+    ledger: "Ledger | None" = None
+    review: Review = False
+    store: bool = True
+    on_event: Callable[[Event], object] | None = None
+
+    def __post_init__(self) -> None:
+        if not (callable(self.review) or self.review in (True, False, "undecided")):
+            raise InputError('The review is True, False, "undecided", or a function of the verification.')
+        if self.ledger is not None and not hasattr(self.ledger, "save"):
+            raise InputError(f"The ledger is a Ledger(...), not a {type(self.ledger).__name__}.")
+
+    @classmethod
+    def of(
+        cls, model: ModelLike, ledger: "Ledger | None", settings: Mapping[str, Any], review: Review = False
+    ) -> Self:
+        known = VerifierSettings.__annotations__
+        # An unknown name is left in even if it is None, for the options to refuse.
+        given = {name: value for name, value in settings.items() if value is not None or name not in known}
+        if model is None and os.environ.get("ARGLLM_MODEL"):
+            given.setdefault("base_url", os.environ.get("ARGLLM_BASE_URL"))
+        resources = Resources(
+            chosen_model=named(model),
+            chosen_scoring_model=given.pop("scoring_model", None),
+            connection=Connection(
+                **{name: given.pop(name) for name in Connection.__annotations__ & given.keys()}
+            ),
+            prompts=load_prompts(given.pop("prompts", None)),
+            chosen_calibration=given.pop("calibration", "auto"),
+            evidence=Evidence(given.pop("evidence")) if "evidence" in given else None,
+        )
+        return cls(Options().replacing(given), resources, ledger, review)
+
+    def needs_review(self, v: Verification) -> bool:
+        if callable(self.review):
+            return bool(self.review(v))
+        return v.verdict == "undecided" if self.review == "undecided" else self.review
+
+    def keep(self, v: Verification) -> Verification:
+        """Store it, unless the caller has gone. It comes back with any edits that others stored meanwhile."""
+        check_cancelled()
+        return self.ledger.save(v) if self.ledger is not None and self.store else v
