@@ -5,10 +5,11 @@ from typing import TypedDict
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
-from langgraph.types import Command
+from langgraph.types import Command, RetryPolicy
 
-from argllm_graph import Verification, create_verifier, verify
+from argllm_graph import Ledger, Verification, create_verifier, verify
 from argllm_graph.errors import InputError
+from argllm_graph.tools import VerificationMiddleware
 from tests.scripted import Scripted
 
 CLAIM = {"claim": "Bats are blind."}
@@ -100,8 +101,7 @@ def test_every_edit_goes_through_the_interrupt():
         {"op": "reword", "target": "S2.A1", "text": "Sonar is an extra."},
         {"op": "set_relation", "target": "S1", "relation": "attack"},
         LOWER,
-        {"op": "remove", "target": "A1"},
-        {"op": "undo"},
+        {"op": "remove", "target": "S2.S1"},
     ]
     v = Review(truths={"They need sonar.": 0.7}).answer({"edits": edits, "author": "editor"})
     assert [(e.op, e.actor, e.author) for e in v.edits] == [(e["op"], "person", "editor") for e in edits]
@@ -167,3 +167,73 @@ def test_a_model_failure_takes_back_the_edits_beside_it_and_asks_again():
     )
     assert v.revision == 0
     assert "Nothing was changed" in review.form["argllm"]["error"]
+
+
+def test_arguments_stream_as_they_are_written_and_then_with_their_scores():
+    events = list(create_verifier(Scripted()).stream(CLAIM, stream_mode="custom"))
+    written, scored = (event["arguments"][1:] for event in events[-2:])
+    assert [argument["id"] for argument in written] == ["S1", "A1"]
+    assert ["base_score" in argument for argument in written + scored] == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: create_verifier(Scripted()).invoke(CLAIM, context={"dept": 3}),
+        lambda: create_verifier(Scripted(), dept=3),
+        lambda: verify("Bats are blind.", Scripted(), dept=None),
+        lambda: VerificationMiddleware(Scripted(), dept=3),
+    ],
+)
+def test_an_unknown_setting_is_an_error(call):
+    with pytest.raises(InputError, match='"dept"'):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("review", "pauses"),
+    [("undecided", [False, True]), (lambda v: v.verdict == "false", [True, False]), (False, [False, False])],
+)
+def test_it_pauses_only_where_review_is_wanted(review, pauses):
+    model = Scripted(truths={"Point 1 for (Cats": 0.8})
+    graph = create_verifier(model, review=review, checkpointer=InMemorySaver())
+    claims = [CLAIM, {"claim": "Cats purr."}]
+    assert ["__interrupt__" in graph.invoke(claim, THREAD) for claim in claims] == pauses
+
+
+def test_a_review_that_is_no_known_kind_is_refused():
+    with pytest.raises(InputError, match="undecided"):
+        create_verifier(Scripted(), review="sometimes")
+
+
+@pytest.mark.parametrize(
+    ("answer", "signed"),
+    [
+        ("approve", ("approved", None, None, 0)),
+        ({"decisions": [{"type": "reject", "message": "No source."}]}, ("rejected", None, "No source.", 0)),
+        ({"edits": [LOWER], "done": True, "author": "editor"}, ("approved", "editor", None, 1)),
+        ({"decision": "reject", "author": "editor", "reason": "Vague."}, ("rejected", "editor", "Vague.", 0)),
+    ],
+)
+def test_a_decision_is_recorded_and_stored(answer, signed):
+    ledger = Ledger()
+    graph = create_verifier(Scripted(), review=True, ledger=ledger, checkpointer=InMemorySaver())
+    graph.invoke(CLAIM, THREAD)
+    v = Verification.load(graph.invoke(Command(resume=answer), THREAD)["verification"])
+    assert [(s.decision, s.author, s.reason, s.revision) for s in v.sign_offs] == [signed]
+    assert ledger.get(v.id) == v
+
+
+def test_edits_that_need_a_model_are_undone_with_those_sent_beside_them():
+    review = Review()
+    first = review.answer([LOWER, {"op": "expand", "target": "S1"}, {"op": "remove", "target": "A1"}]).at(0)
+    assert review.answer({"op": "undo"}).arguments == first.arguments
+
+
+def test_a_retry_policy_asks_a_failed_node_again():
+    failures = iter(["Pardon?"] * 3)
+    model = Scripted(
+        override=lambda system, question: next(failures, None) if "\nText: " in question else None
+    )
+    policy = RetryPolicy(initial_interval=0, jitter=False, max_attempts=4)
+    assert create_verifier(model, retry_policy=policy).invoke(CLAIM)["verification"]["verdict"] == "false"

@@ -49,8 +49,8 @@ async def test_a_client_verifies_contests_and_explains_over_stdio(server):
 
 def test_a_library_that_prints_cannot_reach_the_protocol():
     noisy = (
-        "import os; from argllm_graph.tools import results; explain = results.explain\n"
-        "results.explain = lambda *a: (print('noise'), os.write(1, b'noise'), explain(*a))[-1]\n"
+        "import os; from argllm_graph.tools import calls; explain = calls.explain\n"
+        "calls.explain = lambda *a: (print('noise'), os.write(1, b'noise'), explain(*a))[-1]\n"
     )
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)

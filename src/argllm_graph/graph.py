@@ -32,7 +32,7 @@ from argllm_graph.resuming import guarded
 from argllm_graph.run import Review, Run, VerifierSettings
 from argllm_graph.state import PROGRESS, Input, Output, Stage, State, Work, event_for
 from argllm_graph.threads import check_cancelled, in_thread
-from argllm_graph.verification import Actor, Edit, Verification
+from argllm_graph.verification import Actor, Edit, Verification, new_id
 
 if TYPE_CHECKING:
     from argllm_graph.ledger import Ledger
@@ -73,8 +73,6 @@ def after_edit(state: State) -> Literal["generate", "score", "review", "__end__"
 
 
 def _retrieve(state: State, run: Run) -> Work:
-    if run.ledger is not None:
-        run.ledger.connect()  # Fail before the model is paid.
     # Only Python can make an `Evidence`, so input that came as JSON is never more than text.
     given = state.get("evidence")
     evidence = given if given is None or isinstance(given, Evidence) else Evidence(text_evidence(given))
@@ -106,7 +104,7 @@ def create_verifier(
     It pauses to be contested if `review` is True, or "undecided" and the verdict is, or a function that says
     so of the verification. A run's `context` may replace any of the `Options`.
     """
-    builder = _wired(Run.of(model, ledger, settings, review), Input, retry_policy)
+    builder = wired(Run.of(model, ledger, settings, review), retry_policy)
     graph = builder.compile(checkpointer=checkpointer, name=name)
     return guarded(graph) if isinstance(checkpointer, BaseCheckpointSaver) else graph
 
@@ -118,8 +116,8 @@ def invoke(run: Run, state: State, config: RunnableConfig | None, **how: Any) ->
     apart = {key: value for key, value in around if not key.startswith(("__", "checkpoint"))}
     own: RunnableConfig = {
         "run_name": "verify" if "claim" in state else "contest",
-        "recursion_limit": 100_000,
         **(config or {}),
+        "recursion_limit": 100_000,  # The caller's limit counts its own steps. Ours end with the edits.
         "configurable": apart,
     }
     return _compiled().invoke(state, own, context=run, **how)  # type: ignore[no-any-return]
@@ -131,11 +129,12 @@ def contested(
     edits: Sequence[Edit],
     actor: Actor,
     author: str | None,
+    group: str | None = None,
     config: RunnableConfig | None = None,
 ) -> Verification:
-    if not edits:
+    if not edits or v.has_group(group):
         return run.keep(v)
-    state = State(**editing(v, edits, actor, author, run))
+    state = State(**editing(v, edits, run), actor=actor, author=author, group=group or new_id())
     return Verification.load(invoke(replace(run, review=False), state, config)["verification"] or {})
 
 
@@ -147,12 +146,14 @@ def preview(run: Run, v: Verification, edits: Sequence[Edit], author: str | None
 @cache
 def _compiled() -> Any:
     """Compiling takes longer than a run, so calls share one graph and bring their `Run` as its context."""
-    return _wired(None, State, None).compile(checkpointer=False, name="verifier")
+    return wired(None).compile(checkpointer=False, name="verifier")
 
 
-def _wired(
-    bound: Run | None, takes: Any, retry_policy: RetryPolicy | Sequence[RetryPolicy] | None
+def wired(
+    bound: Run | None, retry_policy: RetryPolicy | Sequence[RetryPolicy] | None = None
 ) -> StateGraph[State, Options, Input, Output]:
+    # A graph that is handed out starts only from a claim: its caller may be anyone who can reach a server.
+    takes: Any = Input if bound else State
     builder = StateGraph[State, Options, Input, Output](
         State, context_schema=RunOptions, input_schema=takes, output_schema=Output
     )
@@ -170,7 +171,7 @@ class RunOptions(Options):
         super().__init__(**Options().replacing(given).model_dump(exclude_unset=True))
 
 
-def _step(stage: Stage, work: Callable[[State, Run], Work], bound: Run | None, state: State) -> Work:
+def _step(stage: Stage, work: Callable[[State, Run], Work], bound: Run | None, state: State) -> State:
     check_cancelled()
     runtime = get_runtime()
     run: Any = bound or runtime.context
@@ -182,11 +183,14 @@ def _step(stage: Stage, work: Callable[[State, Run], Work], bound: Run | None, s
         if run.on_event:
             run.on_event(event)
     try:
-        return work(state, run)
+        if stage in ("retrieve", "edit") and run.ledger is not None:
+            run.ledger.connect()  # Fail before the model is paid.
+        update = work(state, run)
     except ArgLLMError as error:
-        if run.review and stage != "retrieve" and state["edits"]:
-            return back_to_review(state, error)
-        raise
+        if not (run.review and stage != "retrieve" and state["edits"]):
+            raise
+        update = back_to_review(state, error)
+    return State(**update, unseen=True) if run.review else State(**update)
 
 
 @dataclass(eq=False)

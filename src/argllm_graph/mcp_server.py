@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from copy import copy
 from importlib.metadata import version
 from itertools import count
 from typing import Any
@@ -15,7 +16,7 @@ from argllm_graph.errors import ArgLLMError, needs_extra
 from argllm_graph.ledger import Ledger
 from argllm_graph.state import Event, Json
 from argllm_graph.threads import in_thread
-from argllm_graph.tools import acceptability, results
+from argllm_graph.tools import acceptability, calls
 from argllm_graph.tools.calls import Call, Contest, Explain, Verify, complaint
 from argllm_graph.verification import Change, Explanation, Verification, words
 from argllm_graph.verifier import Verifier
@@ -38,6 +39,8 @@ class Contested(Verification):
 
 def create_server(verifier: Verifier, ledger: Ledger) -> Server[Any]:
     """The SDK's low-level server, which takes the same schemas as the LangChain tools."""
+    verifier = copy(verifier)
+    verifier.ledger = ledger
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_tools())
@@ -61,14 +64,14 @@ def create_server(verifier: Verifier, ledger: Ledger) -> Server[Any]:
         added = {name: extra.to_dict() for name, extra in extras.items() if extra}
         return _reply(result.text, result.verification.to_dict() | added)
 
-    def answer(call: Call, client: str | None, on_event: Callable[[Event], None]) -> results.Result:
+    def answer(call: Call, client: str | None, on_event: Callable[[Event], None]) -> calls.Result:
         if isinstance(call, Verify):
-            v = verifier.verify(call.claim, call.context, call.passages(), on_event=on_event)
-            return results.verified(ledger.save(v))
+            v = verifier.verify(**call.to_input(), on_event=on_event)
+            return calls.verified(v)
         if isinstance(call, Explain):
-            return results.explain(call, ledger)
+            return calls.explain(call, ledger)
         assert isinstance(call, Contest)
-        return results.contest(call, ledger, verifier, client)
+        return calls.contest(call, ledger, verifier, client)
 
     return Server("argllm", version=version("argllm-graph"), on_list_tools=list_tools, on_call_tool=call_tool)
 
@@ -128,7 +131,8 @@ def _reply(text: str, structured: Json | None = None) -> types.CallToolResult:
     content: list[types.ContentBlock] = [types.TextContent(text=text)]
     if structured is None:
         return types.CallToolResult(content=content, is_error=True)
-    return types.CallToolResult(content=content, structured_content=structured)
+    # Some clients show their model only the structured content.
+    return types.CallToolResult(content=content, structured_content={"summary": text} | structured)
 
 
 def _client_name(context: ServerRequestContext[Any]) -> str | None:

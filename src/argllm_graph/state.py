@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NotRequired
 
-from langgraph.channels import EphemeralValue
+from langgraph.channels import EphemeralValue, UntrackedValue
 from typing_extensions import TypedDict
 
 from argllm_graph.verification import Actor, Origin, Relation
@@ -68,6 +68,8 @@ class Work(TypedDict, total=False):
     """Edits still to be made. The first may be waiting for `candidates`."""
     actor: Actor
     author: str | None
+    group: str
+    """The `edits` are undone together."""
     reviewed_revision: int
     """The revision that the reviewer saw before their latest edits."""
     approved: bool
@@ -95,6 +97,8 @@ class State(Work, total=False):
     claim: Annotated[str, EphemeralValue]
     context: Annotated[str | None, EphemeralValue]
     evidence: Annotated[Any, EphemeralValue]
+    unseen: Annotated[bool, UntrackedValue]
+    """The state has changed since the run last paused. It is not checkpointed, so a resume finds it unset."""
 
 
 class Event(TypedDict):

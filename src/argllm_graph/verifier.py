@@ -54,16 +54,18 @@ class Verifier:
         *,
         actor: Actor = "person",
         author: str | None = None,
+        group: str | None = None,
         config: RunnableConfig | None = None,
         store: bool = True,
         on_event: Callable[[Event], object] | None = None,
     ) -> Verification:
         """Like `Verification.contest`, but the model fills in the scores and arguments that edits lack.
 
-        The edits are made on the revision given, and stored after any that were made meanwhile.
+        The edits are made on the revision given, and stored after any that were made meanwhile. A call
+        repeated with the same `group` stores nothing twice.
         """
         run = self.run(store, on_event)
-        return graph.contested(run, verification, parse_edits(edits), actor, author, config)
+        return graph.contested(run, verification, parse_edits(edits), actor, author, group, config)
 
     averify = async_twin(verify)
     acontest = async_twin(contest)

@@ -6,7 +6,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from argllm_graph import Verification
 from argllm_graph.tools import VerificationMiddleware
-from argllm_graph.tools.conversation import merge_records
+from argllm_graph.tools.state import merge_records
 from tests.scripted import Scripted
 from tests.tools.agents import (
     THREAD,

@@ -1,21 +1,29 @@
+import operator
 import time
 from itertools import count
+from typing import Annotated, TypedDict
 
 import pytest
+from langchain.agents import create_agent
+from langchain_core.messages import convert_to_messages
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, interrupt
 
-from argllm_graph import ArgLLMError
+from argllm_graph import ArgLLMError, Ledger, Verification
 from argllm_graph.tools import VerificationMiddleware, verify_claim_tool
 from tests.scripted import Scripted
 from tests.tools.agents import (
     THREAD,
     TRUTHS,
+    Obedient,
     agent,
     asking,
+    contest,
+    obey,
     results,
     run,
     set_score,
@@ -36,11 +44,11 @@ async def review_all(graph, asynchronous, by_id):
     """Give each claim its own score, then approve it. Returns the results, and the ids that were shown."""
     state, seen = await run(graph, asking(*map(verify, TRUTHS)), asynchronous), {}
     for turn in range(2 * len(TRUTHS)):
-        pause, *others = state["__interrupt__"]
+        (pause,) = state["__interrupt__"]
         record = shown(pause)
         assert seen.setdefault(record["claim"], record["id"]) == record["id"]
         answer = "approve" if record["edits"] else set_score("A1", CHOSEN[record["claim"]])
-        named = others or by_id(turn)
+        named = by_id(turn)
         state = await run(graph, Command(resume={pause.id: answer} if named else answer), asynchronous)
     assert "__interrupt__" not in state
     for claim, message in zip(TRUTHS, results(state), strict=True):
@@ -117,7 +125,70 @@ def test_a_pause_in_another_tool_swaps_nothing_and_keeps_its_answer(host, review
     state = graph.invoke(asking({"name": "confirm", "args": {}}, *map(verify, TRUTHS)), THREAD)
     for _ in range(1 + review * len(TRUTHS)):
         pause = state["__interrupt__"][0]
-        answer = "yes" if pause.value == "Sure?" else "approve"
-        state = graph.invoke(Command(resume={pause.id: answer} if host is agent else answer), THREAD)
+        state = graph.invoke(
+            Command(resume={pause.id: "yes" if pause.value == "Sure?" else "approve"}), THREAD
+        )
     confirmed, *verified = results(state)
     assert (confirmed.content, [message.artifact["claim"] for message in verified]) == ("yes", list(TRUTHS))
+
+
+@pytest.mark.parametrize("with_middleware", [True, False])
+@pytest.mark.parametrize(
+    "shape", [lambda decisions: {"decisions": decisions}, list], ids=["Chat UI", "Inbox"]
+)
+def test_parallel_reviews_are_one_interrupt_that_takes_a_decision_for_each(with_middleware, shape):
+    model, saver = Scripted(truths=TRUTHS), InMemorySaver()
+    alone = create_agent(Obedient(), [verify_claim_tool(model, review=True)], checkpointer=saver)
+    graph = agent(VerificationMiddleware(model, review=True), saver) if with_middleware else alone
+    (pause,) = graph.invoke(asking(*map(verify, TRUTHS)), THREAD)["__interrupt__"]
+    actions = pause.value["action_requests"]
+    assert all(claim in action["description"] for claim, action in zip(TRUTHS, actions, strict=True))
+
+    lower = {"type": "edit", "edited_action": {"name": actions[1]["name"], "args": {"A1": "0.35"}}}
+    decisions = [{"type": "approve"}, lower, {"type": "reject", "message": "No source."}]
+    (pause,) = graph.invoke(Command(resume=shape(decisions)), THREAD)["__interrupt__"]
+    assert (len(pause.value["action_requests"]), shown(pause)["claim"]) == (1, "Pigs fly")
+    state = graph.invoke(Command(resume=shape([{"type": "approve"}])), THREAD)
+
+    assert [message.type for message in state["messages"]] == ["human", "ai", "tool", "tool", "tool", "ai"]
+    records = [Verification.load(message.artifact) for message in results(state)]
+    assert [(v.revision, v.decision) for v in records] == [(0, "approved"), (1, "approved"), (0, "rejected")]
+    assert "rejected it" in results(state)[2].content
+    assert len(state.get("verifications", records)) == 3
+
+
+def test_only_what_needs_review_is_shown_and_a_failed_claim_holds_up_no_other():
+    model = Scripted(override=lambda system, question: "Pardon?" if "Owls" in question else None)
+    middleware = VerificationMiddleware(model, review=lambda v: "Pigs" in v.claim)
+    graph = agent(middleware, InMemorySaver())
+    (pause,) = graph.invoke(asking(*map(verify, TRUTHS), verify(claim=None)), THREAD)["__interrupt__"]
+    assert (len(pause.value["action_requests"]), shown(pause)["claim"]) == (1, "Pigs fly")
+    cats, pigs, owls, malformed = results(graph.invoke(Command(resume="approve"), THREAD))
+    assert ("reviewed" in cats.content, "reviewed" in pigs.content) == (False, True)
+    assert (owls.status, malformed.status) == ("error", "error")
+
+
+def test_a_state_that_only_appends_messages_gets_one_result_a_call():
+    class Appending(TypedDict):
+        messages: Annotated[list, operator.add]
+
+    tools = ToolNode([verify_claim_tool(Scripted(), review=True)])
+    builder = StateGraph(Appending).add_sequence([obey, ("tools", tools)]).add_edge(START, "obey")
+    graph = builder.compile(checkpointer=InMemorySaver())
+    graph.invoke({"messages": convert_to_messages(asking(*map(verify, TRUTHS))["messages"])}, THREAD)
+    messages = graph.invoke(Command(resume="approve"), THREAD)["messages"][2:]
+    assert [message.status for message in messages] == ["error", "error", "success"]
+    assert "call again" in messages[0].content
+
+
+def test_the_middleware_keeps_verifications_edits_and_sign_offs_in_its_ledger():
+    ledger = Ledger()
+    graph = agent(VerificationMiddleware(Scripted(), review=True, ledger=ledger), InMemorySaver())
+    graph.invoke(asking(verify()), THREAD)
+    (waiting,) = ledger.list(waiting=True)
+    graph.invoke(Command(resume={"done": True, "author": "editor"}), THREAD)
+    assert ledger.get(waiting.id).decision == "approved"
+    ledger.contest(waiting.id, set_score("S1", 0.5))
+    (record,) = graph.invoke(asking(contest(set_score("A1", 0.3))), THREAD)["verifications"]
+    assert [edit["actor"] for edit in record["edits"]] == ["person", "agent"]
+    assert Verification.load(record) == ledger.get(waiting.id)

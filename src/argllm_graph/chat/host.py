@@ -11,7 +11,6 @@ from argllm_graph.chat.understanding import say, understand
 from argllm_graph.errors import ArgLLMError, NotFoundError
 from argllm_graph.ledger import Ledger
 from argllm_graph.render.markdown import escaped, to_markdown
-from argllm_graph.state import PROGRESS
 from argllm_graph.verification import Verification, clean_claim, compare, needs_model, parse_edits, words
 from argllm_graph.verifier import Verifier
 
@@ -51,9 +50,7 @@ class Host:
             claim = clean_claim(state["move"]["claim"])
             stream({"stage": "load", "message": "Loading the model"})
             self.verifier.resources.load()
-            v = self.verifier.verify(
-                claim, on_stage=lambda stage: stream({"stage": stage, "message": PROGRESS[stage]})
-            )
+            v = self.verifier.verify(claim, on_event=stream)
             if self.ledger:
                 self.ledger.save(v)
         except ArgLLMError as error:

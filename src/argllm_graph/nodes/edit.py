@@ -5,9 +5,8 @@ from itertools import takewhile
 
 from argllm_graph.options import Options
 from argllm_graph.run import Run
-from argllm_graph.state import Candidate, Topic, Work, blank_slate
+from argllm_graph.state import Candidate, Json, Topic, Work, blank_slate
 from argllm_graph.verification import (
-    Actor,
     Add,
     Draft,
     Dropped,
@@ -24,11 +23,11 @@ from argllm_graph.verification.rehearsal import rehearse
 
 def edit(state: Work, run: Run) -> Work:
     v, edits = Verification.load(state["verification"] or {}), parse_edits(state["edits"])
-    actor, author = state["actor"], state["author"]
+    by: Json = {"actor": state["actor"], "author": state["author"], "group": state.get("group")}
     if state["settings"]:
-        v = v.with_edit(edits.pop(0), actor=actor, author=author, written=what_was_written(state))
+        v = v.with_edit(edits.pop(0), written=what_was_written(state), **by)
     ready = list(takewhile(lambda edit: not needs_model(edit), edits))
-    v, edits = v.contest(ready, actor=actor, author=author), edits[len(ready) :]
+    v, edits = v.contest(ready, **by), edits[len(ready) :]
     if not edits:
         return blank_slate() | concluded(v, state, run)
     rehearse(v, edits)
@@ -38,10 +37,12 @@ def edit(state: Work, run: Run) -> Work:
 
 def concluded(v: Verification, state: Work, run: Run) -> Work:
     """Store a revision, with the reviewer's sign-off if one came with it."""
+    if signed := state.get("sign_off"):
+        v = v.sign(signed["decision"], author=state["author"], reason=signed["reason"])
     return {"verification": run.keep(v).to_dict(), "edits": [], "sign_off": None}
 
 
-def editing(v: Verification, edits: Sequence[Edit], actor: Actor, author: str | None, run: Run) -> Work:
+def editing(v: Verification, edits: Sequence[Edit], run: Run) -> Work:
     """The state from which edits are made outside a review. New arguments are scored as the old were."""
     made_with = v.settings
     stated = made_with.scoring == "stated" and any(map(needs_model, edits))
@@ -51,11 +52,14 @@ def editing(v: Verification, edits: Sequence[Edit], actor: Actor, author: str | 
     )
     options = inherited.replacing(run.options.model_dump(exclude_unset=True)).model_dump()
     return blank_slate() | {
-        "inquiry": {"claim": v.claim, "context": v.context, "options": options, "evidence": made_with.evidence},
+        "inquiry": {
+            "claim": v.claim,
+            "context": v.context,
+            "options": options,
+            "evidence": made_with.evidence,
+        },
         "verification": v.to_dict(),
         "edits": [edit.to_dict() for edit in edits],
-        "actor": actor,
-        "author": author,
         "approved": True,
         "problem": None,
     }

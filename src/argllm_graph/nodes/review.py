@@ -9,19 +9,27 @@ from argllm_graph.nodes.edit import concluded
 from argllm_graph.nodes.review_form import RESPONSE_SCHEMA, form, read_answer
 from argllm_graph.resuming import take_turn
 from argllm_graph.run import Run
-from argllm_graph.state import Work, blank_slate
-from argllm_graph.verification import Edit, Verification
+from argllm_graph.state import State, Work, blank_slate
+from argllm_graph.verification import Edit, Verification, new_id
 from argllm_graph.verification.rehearsal import rehearse
 
 Preview = Callable[[Verification, Sequence[Edit], str | None], Verification]
 
 
-def review(state: Work, run: Run, preview: Preview) -> Work:
-    return answered(state, ask([state]), run, preview)
+def review(state: State, run: Run, preview: Preview) -> Work:
+    reply = ask([state], state.get("unseen", False))
+    return {} if reply is None else answered(state, reply, run, preview)
 
 
-def ask(reviews: Sequence[Work]) -> object:
+def ask(reviews: Sequence[Work], unseen: bool) -> object:
+    """The reviewer's reply, or None if they must be asked again.
+
+    LangGraph hands a subgraph any answer that lies about in the graph around it, even an old one, and even
+    for a pause that nobody has seen.
+    """
     reply = interrupt(form(reviews), response_schema=RESPONSE_SCHEMA)
+    if unseen:
+        return None
     take_turn(reply)
     return reply
 
@@ -37,7 +45,9 @@ def answered(state: Work, reply: object, run: Run, preview: Preview) -> Work:
             "edits": [edit.to_dict() for edit in answer.edits],
             "actor": "person",
             "author": answer.author,
-            "approved": answer.done,
+            "group": new_id(),
+            "approved": answer.decision is not None,
+            "sign_off": answer.decision and {"decision": answer.decision, "reason": answer.reason},
         }
         return seen | update | ({} if answer.edits else concluded(v, update, run))
     except ArgLLMError as error:

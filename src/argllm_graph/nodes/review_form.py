@@ -7,14 +7,16 @@ from typing import Any
 from argllm_graph.errors import InputError
 from argllm_graph.render import to_markdown
 from argllm_graph.state import Json, Work
-from argllm_graph.verification import Edit, SetScore, Verification, compare, parse_edits
+from argllm_graph.verification import Decision, Edit, SetScore, Verification, compare, parse_edits
 from argllm_graph.verification.edits import OPS
 from argllm_graph.verification.fields import clean_note, parse_json
 
 ACTION = "review_verification"
 APPROVALS = {"approve", "approved", "accept", "done", "ok", "yes"}
+DECISIONS: dict[str, Decision] = {"reject": "rejected", "rejected": "rejected"}
+DECISIONS |= dict.fromkeys(APPROVALS, "approved")
 TEXT_BOXES = ("add_support", "add_attack", "remove", "expand", "edits")
-HOW = 'Answer "approve", or send edits such as {"op": "set_score", "target": "A1", "score": 0.3}.'
+HOW = 'Answer "approve" or "reject", or send edits such as {"op": "set_score", "target": "A1", "score": 0.3}.'
 
 RESPONSE_SCHEMA: Json = {
     "title": "Review",
@@ -34,7 +36,9 @@ RESPONSE_SCHEMA: Json = {
             },
         },
         "author": {"type": "string"},
-        "done": {"type": "boolean", "description": "End the review once these edits are made."},
+        "done": {"type": "boolean", "description": "Approve once these edits are made."},
+        "decision": {"type": "string", "enum": ["approve", "reject"]},
+        "reason": {"type": "string", "description": "For the decision."},
     },
 }
 
@@ -42,8 +46,10 @@ RESPONSE_SCHEMA: Json = {
 @dataclass(frozen=True)
 class Answer:
     edits: list[Edit]
-    done: bool
+    decision: Decision | None = None
+    """It ends the review, once the edits are made."""
     author: str | None = None
+    reason: str | None = None
 
 
 def _shown_scores(v: Verification) -> dict[str, float]:
@@ -55,28 +61,39 @@ def form(reviews: Sequence[Work]) -> Json:
     actions, details = zip(*map(_request, reviews), strict=True)
     return {
         "action_requests": list(actions),
-        "review_configs": [{"action_name": ACTION, "allowed_decisions": ["approve", "edit"]}] * len(actions),
+        "review_configs": [{"action_name": ACTION, "allowed_decisions": ["approve", "edit", "reject"]}]
+        * len(actions),
         "argllm": details[0] | {"others": list(details[1:])},
     }
 
 
 def _request(state: Work) -> tuple[Json, Json]:
-    v, since, problem = Verification.load(state["verification"] or {}), state["reviewed_revision"], state["problem"]
+    v, since, problem = (
+        Verification.load(state["verification"] or {}),
+        state["reviewed_revision"],
+        state["problem"],
+    )
     change = compare(v.at(since), v) if since < v.revision else None
     boxes = _shown_scores(v) | dict.fromkeys(TEXT_BOXES, "")
     news = "\n".join(f"    {line}" for text in (problem, change) if text for line in str(text).splitlines())
     description = f"{news}\n\n{to_markdown(v)}".lstrip("\n")
     action = {"name": ACTION, "args": boxes, "arguments": boxes, "description": description}
-    return action, {"verification": state["verification"], "change": change and change.to_dict(), "error": problem}
+    return action, {
+        "verification": state["verification"],
+        "change": change and change.to_dict(),
+        "error": problem,
+    }
 
 
 def one_each(reply: Any) -> list[Any]:
-    """The answers in a reply, for the reviews in their order. Only decisions can answer more than the first."""
+    """A reply's answers, for the reviews in order. Only decisions can answer more than the first."""
     if isinstance(reply, str) and reply.lstrip().startswith(("{", "[", '"')):
         reply = parse_json(reply, "The answer")
     if isinstance(reply, Mapping) and "decisions" in reply:
         reply = reply["decisions"] or None
-    decisions = isinstance(reply, list) and all(isinstance(item, Mapping) and "type" in item for item in reply)
+    decisions = isinstance(reply, list) and all(
+        isinstance(item, Mapping) and "type" in item for item in reply
+    )
     return reply if decisions and reply else [reply]
 
 
@@ -86,18 +103,20 @@ def read_answer(reply: Any, v: Verification) -> Answer:
         raise InputError("There are more decisions than reviews. Send one for each, in their order.")
     if isinstance(answer, Mapping) and "type" in answer:
         return _decision(answer, v)
-    if answer is True or (isinstance(answer, str) and answer.strip().lower() in APPROVALS):
-        return Answer([], done=True)
+    if answer is True or answer == []:
+        return Answer([], "approved")
+    if isinstance(answer, str) and (decision := DECISIONS.get(answer.strip().lower())):
+        return Answer([], decision)
     if isinstance(answer, Mapping) and "op" not in answer:
         return _filled_in(answer, v)
     if isinstance(answer, Mapping | list | tuple | Edit):
-        return Answer(parse_edits(answer), done=not answer)
+        return Answer(parse_edits(answer))
     raise InputError(f"{answer!r:.60} is not an answer. {HOW}")
 
 
 def _decision(decision: Mapping[str, Any], v: Verification) -> Answer:
-    if str(decision["type"]) in APPROVALS:
-        return Answer([], done=True)
+    if decided := DECISIONS.get(str(decision["type"])):
+        return Answer([], decided, _note(decision.get("author")), _note(decision.get("message")))
     action = decision.get("edited_action") or decision.get("args")
     if decision["type"] == "edit" and isinstance(action, Mapping):
         boxes = action.get("args", action)
@@ -109,7 +128,11 @@ def _decision(decision: Mapping[str, Any], v: Verification) -> Answer:
 def _filled_in(boxes: Mapping[str, Any], v: Verification) -> Answer:
     """A form comes back whole and as strings, so only scores that differ from those shown are edits."""
     given = {name: value for name, value in boxes.items() if value not in (None, "")}
-    author, done = given.pop("author", None), str(given.pop("done", False)).lower() == "true"
+    author, reason = _note(given.pop("author", None)), _note(given.pop("reason", None))
+    done = str(given.pop("done", False)).lower() == "true"
+    said = str(given.pop("decision", "approve" if done else "")).lower()
+    if said and said not in DECISIONS:
+        raise InputError(f'A decision is "approve" or "reject", not {said!r:.40}.')
     texts = {name: given.pop(name) for name in TEXT_BOXES if name in given}
     shown = _shown_scores(v)
     edits: list[Edit] = []
@@ -124,6 +147,10 @@ def _filled_in(boxes: Mapping[str, Any], v: Verification) -> Answer:
         labels = str(texts.get(op, "")).replace(",", " ").split()
         edits += parse_edits([{"op": op, "target": label} for label in labels])
     edits += parse_edits(texts.get("edits", []))
-    if not edits and not done:
+    if not edits and not said:
         raise InputError(f"That answer changes nothing. {HOW}")
-    return Answer(edits, done, clean_note(str(author)) if author else None)
+    return Answer(edits, DECISIONS.get(said), author, reason)
+
+
+def _note(value: object) -> str | None:
+    return clean_note(str(value)) if value else None

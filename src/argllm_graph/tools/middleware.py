@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Annotated, Any, NotRequired, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, NotRequired, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ToolCallRequest
 from langchain.agents.middleware.types import OmitFromInput
@@ -11,11 +11,15 @@ from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
 from argllm_graph.models import ModelLike
+from argllm_graph.run import Review
 from argllm_graph.state import Json
 from argllm_graph.tools.acceptability import acceptability_tool
-from argllm_graph.tools.conversation import KEY, merge_records, record_in
-from argllm_graph.tools.verifying import follow_up_tools, verify_claim_tool
+from argllm_graph.tools.state import KEY, merge_records, record_in
+from argllm_graph.tools.verifying import follow_up_tools, verify_tool
 from argllm_graph.verifier import Verifier, VerifierSettings
+
+if TYPE_CHECKING:
+    from argllm_graph.ledger import Ledger
 
 Outcome = ToolMessage | Command[Any]
 
@@ -29,8 +33,8 @@ class VerificationState(AgentState[Any]):
 class VerificationMiddleware(AgentMiddleware[VerificationState, Any]):
     """Tools to verify, explain and contest claims, and to ask which of several can be held together.
 
-    Records live in the state's `verifications`, so they outlast summarisation. With `review`, each new
-    verification pauses for a person. `acceptability` may be False, or your own `acceptability_tool(...)`.
+    Records live in the state's `verifications`, so they outlast summarisation. `review` pauses for a
+    person, as in `create_verifier`. `acceptability` may be False, or your own `acceptability_tool(...)`.
     """
 
     state_schema = VerificationState
@@ -39,14 +43,13 @@ class VerificationMiddleware(AgentMiddleware[VerificationState, Any]):
         self,
         model: ModelLike = None,
         *,
-        review: bool = False,
+        review: Review = False,
+        ledger: "Ledger | None" = None,
         acceptability: bool | BaseTool = True,
         **settings: Unpack[VerifierSettings],
     ) -> None:
-        tools = [
-            verify_claim_tool(model, review=review, **settings),
-            *follow_up_tools(Verifier(model, **settings)),
-        ]
+        verifier = Verifier(model, ledger=ledger, **settings)
+        tools = [verify_tool(verifier, review), *follow_up_tools(verifier)]
         if acceptability:
             tools.append(acceptability if isinstance(acceptability, BaseTool) else acceptability_tool())
         self.tools = tools

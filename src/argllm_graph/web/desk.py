@@ -28,7 +28,7 @@ class Desk:
         sources = form.sources()
         say("Loading the model")
         v = self._loaded().verify(
-            form.claim, form.context, sources, on_stage=lambda stage: say(PROGRESS[stage]), on_candidates=show
+            form.claim, form.context, sources, on_event=lambda e: (say(e["message"]), show(e["arguments"]))
         )
         return self.ledger.save(v)
 

@@ -4,17 +4,20 @@ import builtins
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.messages import ToolMessage
 from langgraph.prebuilt import ToolRuntime
 
 from argllm_graph.errors import InputError, NotFoundError
 from argllm_graph.state import Json
-from argllm_graph.tools.calls import Contest, Verify
-from argllm_graph.tools.results import LISTED, index
-from argllm_graph.verification import Verification, words
+from argllm_graph.tools.calls import LISTED, Contest, Verify, index
+from argllm_graph.verification import Verification, find_id
+
+if TYPE_CHECKING:
+    from argllm_graph.ledger import Ledger
 
 KEY = "verifications"
 UNAPPLIED = "unapplied_edits"
@@ -34,18 +37,19 @@ def _joined(kept: Json, new: Json) -> Json:
     unapplied = list(kept.get(UNAPPLIED, []))
     seen = {edit["id"] for edit in kept["edits"] + unapplied}
     missing = [edit for edit in new["edits"] if edit["id"] not in seen]
-    if not missing:
+    if not missing and all(signed in kept.get("sign_offs", []) for signed in new.get("sign_offs", [])):
         return kept
-    if new["edits"] != kept["edits"] + missing:
-        v = Verification.load(kept)
+    v = Verification.load(kept)
+    try:
+        v = v.merge(Verification.load(new))
+    except InputError:
         for edit in missing:
             try:
                 v = v.rebase([edit])
             except InputError:
                 # Such as a score for a removed argument. A reducer that raises ends the thread.
                 unapplied.append(edit)
-        new = v.to_dict()
-    return new | {UNAPPLIED: unapplied} if unapplied else new
+    return v.to_dict() | ({UNAPPLIED: unapplied} if unapplied else {})
 
 
 def record_in(message: object) -> Json | None:
@@ -94,27 +98,28 @@ class Steps:
             return drafts[verification_id]
 
 
+def state_of(runtime: ToolRuntime[Any, Any]) -> Mapping[str, Any]:
+    state = {"messages": runtime.state} if isinstance(runtime.state, list) else runtime.state
+    return state if isinstance(state, Mapping) else vars(state)
+
+
 class Conversation:
     """What one tool call can see. Artifacts count too, for callers who keep the messages and nothing else."""
 
-    def __init__(self, runtime: ToolRuntime[Any, Any], steps: Steps) -> None:
-        state = {"messages": runtime.state} if isinstance(runtime.state, list) else runtime.state
-        state = state if isinstance(state, Mapping) else vars(state)
+    def __init__(self, runtime: ToolRuntime[Any, Any], steps: Steps, ledger: "Ledger | None") -> None:
+        state, self._ledger = state_of(runtime), ledger
         messages = state.get("messages") or [runtime.state]
         records = merge_records(state.get(KEY) or [], [*filter(None, map(record_in, messages))])
         self._records = {record["id"]: record for record in records}
         self._runtime, self._steps, self._last_message = runtime, steps, messages[-1]
 
     def get(self, id: str) -> Verification:
-        start = words.one_line(id, 80)
-        found = [full for full in self._records if full.lower().startswith(start.lower())]
-        if len(found) == 1:
-            return Verification.load(self._records[found[0]])
-        problem = (
-            f'{"Several ids start with" if found else "No verification"} "{start}" in this conversation.'
-        )
         known = self.list(LISTED + 1)
-        raise NotFoundError(f"{problem} It has:\n{index(known)}" if known else f"{problem} It has none yet.")
+        way_out = f"It has:\n{index(known)}" if known else "It has none yet."
+        v = Verification.load(self._records[find_id(id, self._records, "this conversation", way_out)])
+        with suppress(NotFoundError):  # A person may have edited it in the ledger since.
+            return v if self._ledger is None else self._ledger.get(v.id).merge(v)
+        return v
 
     def list(self, limit: int) -> builtins.list[_Heading]:
         newest = [*reversed(self._records.values())][:limit]
@@ -130,6 +135,8 @@ class Conversation:
             if call not in draft.by_call:  # A retried node makes its calls again.
                 before = draft.latest or stored
                 draft.latest = change(before)
+                if self._ledger is not None:
+                    before, draft.latest = self._ledger.save_change(draft.latest)
                 draft.by_call[call] = before, draft.latest
             return draft.by_call[call]
 
