@@ -28,8 +28,7 @@ from argllm_graph.models.requests import Reply
 from argllm_graph.nodes.review_form import read_answer
 from argllm_graph.prompts import load_prompts
 from argllm_graph.sentences import sentence_spans, whole_sentences
-from argllm_graph.verification import compare, parse_edits
-from argllm_graph.verification.rehearsal import rehearse
+from argllm_graph.verification import compare, parse_edits, rehearse
 from tests.trees import UNDO, add, remove, set_score, tree
 
 fuzz = settings(

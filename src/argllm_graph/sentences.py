@@ -1,7 +1,11 @@
-"""Where sentences begin and end."""
+"""Where sentences begin and end, and the words by which they are searched."""
 
 import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import sentencex
 
@@ -17,6 +21,14 @@ _CLOSERS = "\"'”’»)*_」』"  # noqa: RUF001
 _PAIRED = re.compile(rf"(?<=[.!?])(?:{_CITATION})++|(?<!\w)['’]|['’](?!\w)|[\"“”„«»‘()\[\]*`「」『』\s]")  # noqa: RUF001
 _TRAILING = re.compile(rf"(?:[{_CLOSERS}]|{_CITATION}|\])*+")
 _STOP = re.compile(rf"[.!?。！？।]{_TRAILING.pattern}\Z")  # noqa: RUF001
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Lucene's stop words. In a small collection one of them can be rare, and would then count for much.
+_STOP_WORDS = frozenset(
+    "a an and are as at be but by for if in into is it no not of on or such that the their then there "  # noqa: SIM905
+    "these they this to was will with".split()
+)
+_WORD = rf"(?:(?<!\w)[-.]{{1,2}})?\d+(?:[.,:/-]\d+)*|[{_UNSPACED}]|[\w--\d_{_UNSPACED}]+|[\p{{S}}\p{{No}}%‰?]"
 
 
 def sentence_spans(text: str) -> list[Span]:
@@ -64,3 +76,43 @@ def whole_sentences(text: str) -> str:
     ends = [end for _, end in sentence_spans(text if may_be_decimal else f"{text} Anna")[:-1]]
     stopped = [end for end in ends if _STOP.search(text, max(0, end - 60), end)]
     return text[: stopped[-1]].strip() if stopped else ""
+
+
+@cache
+def _pattern(source: str) -> Any:
+    """Compiled by `regex`, which knows scripts, and keeps vowel signs inside their words as `re` does not."""
+    import regex
+
+    return regex.compile(source, regex.VERSION1)
+
+
+def terms(texts: Iterable[str]) -> Iterator[list[str]]:
+    """English stems without accents. Scripts without spaces give their characters and pairs of them.
+
+    >>> list(terms(["The cafés opened", "蝙蝠"]))
+    [['cafe', 'open'], ['蝙', '蝠', '蝙蝠']]
+    """
+    from Stemmer import Stemmer
+
+    stem = Stemmer("english").stemWords  # A stemmer is not thread-safe.
+    for text in texts:
+        runs = []
+        if not text.isascii():
+            text = _pattern("[\u00ad\u0300-\u036f]").sub("", unicodedata.normalize("NFKD", text))
+            text = unicodedata.normalize("NFC", text)
+            runs = _pattern(f"[{_UNSPACED}]+").findall(text)
+            text = _pattern(f"[{_UNSPACED}]+").sub(" ", text)
+        words = _pattern(r"\d+(?:[.,:]\d+)+|[\w--_]+").findall(text.casefold())
+        found = stem([word for word in words if word not in _STOP_WORDS])
+        for run in runs:
+            found += [*run, *(run[i : i + 2] for i in range(len(run) - 1))]
+        yield found
+
+
+def wording(text: str) -> str:
+    """A text without case, spacing and punctuation. A number keeps its sign, and $, < and ? are words.
+
+    >>> wording('"It is -1.5 m - really!"')
+    'it is -1.5 m really'
+    """
+    return " ".join(_pattern(_WORD).findall(unicodedata.normalize("NFC", text).casefold()))

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from argllm_graph.render import to_html, to_svg
 from argllm_graph.render.drawing import Drawing
-from argllm_graph.render.palette import PALETTE
-from argllm_graph.render.wrapping import width_of, wrap
+from argllm_graph.render.html import PALETTE
+from argllm_graph.render.svg import width_of, wrap
 from argllm_graph.verification import Verification, words
 from tests.trees import add, argument, tree
 

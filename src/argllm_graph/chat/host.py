@@ -10,7 +10,7 @@ from argllm_graph.chat.state import Chat
 from argllm_graph.chat.understanding import say, understand
 from argllm_graph.errors import ArgLLMError, NotFoundError
 from argllm_graph.ledger import Ledger
-from argllm_graph.render.markdown import escaped, to_markdown
+from argllm_graph.render.text import escaped, to_markdown
 from argllm_graph.verification import Verification, clean_claim, compare, needs_model, parse_edits, words
 from argllm_graph.verifier import Verifier
 

@@ -50,8 +50,7 @@ def command(
       argllm contest k3f9 --undo
     """
     from argllm_graph.ledger import Ledger
-    from argllm_graph.verification import needs_model, parse_edits
-    from argllm_graph.verification.rehearsal import rehearse
+    from argllm_graph.verification import needs_model, parse_edits, rehearse
 
     said = " ".join(words).strip()
     if said and edits:
@@ -107,8 +106,7 @@ def _read(words: str, v: Verification, models: ModelChoice) -> Reading:
 
 
 def _preview(v: Verification, edits: list[Edit], author: str | None, as_json: bool) -> None:
-    from argllm_graph.verification import needs_model, words
-    from argllm_graph.verification.rehearsal import rehearse
+    from argllm_graph.verification import needs_model, rehearse, words
 
     rehearse(v, edits)
     if as_json:

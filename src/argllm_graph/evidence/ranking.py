@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from argllm_graph.errors import ArgLLMError, InputError
+from argllm_graph.sentences import terms
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -19,14 +18,6 @@ K1, B = 1.2, 0.5
 MEANING = 2.0
 """The weight of a cosine, against 1 for the best match by words."""
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-# Lucene's stop words. In a small collection one of them can be rare, and would then count for much.
-_STOP_WORDS = frozenset(
-    "a an and are as at be but by for if in into is it no not of on or such that the their then there "  # noqa: SIM905
-    "these they this to was will with".split()
-)
-_WORD = rf"(?:(?<!\w)[-.]{{1,2}})?\d+(?:[.,:/-]\d+)*|[{_UNSPACED}]|[\w--\d_{_UNSPACED}]+|[\p{{S}}\p{{No}}%‰?]"
-
 
 class Embeddings(Protocol):
     """LangChain's `Embeddings`, by its shape."""
@@ -34,46 +25,6 @@ class Embeddings(Protocol):
     def embed_documents(self, texts: list[str], /) -> list[list[float]]: ...
 
     def embed_query(self, text: str, /) -> list[float]: ...
-
-
-@cache
-def _pattern(source: str) -> Any:
-    """Compiled by `regex`, which knows scripts, and keeps vowel signs inside their words as `re` does not."""
-    import regex
-
-    return regex.compile(source, regex.VERSION1)
-
-
-def terms(texts: Iterable[str]) -> Iterator[list[str]]:
-    """English stems without accents. Scripts without spaces give their characters and pairs of them.
-
-    >>> list(terms(["The cafés opened", "蝙蝠"]))
-    [['cafe', 'open'], ['蝙', '蝠', '蝙蝠']]
-    """
-    from Stemmer import Stemmer
-
-    stem = Stemmer("english").stemWords  # A stemmer is not thread-safe.
-    for text in texts:
-        runs = []
-        if not text.isascii():
-            text = _pattern("[\u00ad\u0300-\u036f]").sub("", unicodedata.normalize("NFKD", text))
-            text = unicodedata.normalize("NFC", text)
-            runs = _pattern(f"[{_UNSPACED}]+").findall(text)
-            text = _pattern(f"[{_UNSPACED}]+").sub(" ", text)
-        words = _pattern(r"\d+(?:[.,:]\d+)+|[\w--_]+").findall(text.casefold())
-        found = stem([word for word in words if word not in _STOP_WORDS])
-        for run in runs:
-            found += [*run, *(run[i : i + 2] for i in range(len(run) - 1))]
-        yield found
-
-
-def wording(text: str) -> str:
-    """A text without case, spacing and punctuation. A number keeps its sign, and $, < and ? are words.
-
-    >>> wording('"It is -1.5 m - really!"')
-    'it is -1.5 m really'
-    """
-    return " ".join(_pattern(_WORD).findall(unicodedata.normalize("NFC", text).casefold()))
 
 
 class Words(NamedTuple):

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 from argllm_graph.errors import InputError
 from argllm_graph.evidence.index import Index
 from argllm_graph.evidence.passages import Document, Passage
-from argllm_graph.evidence.ranking import MEANING, Embeddings, bm25, embed, wording
+from argllm_graph.evidence.ranking import MEANING, Embeddings, bm25, embed
 from argllm_graph.evidence.sources import as_text, existing, files_at, read_bytes, shown
+from argllm_graph.sentences import wording
 from argllm_graph.verification import Source
 
 if TYPE_CHECKING:

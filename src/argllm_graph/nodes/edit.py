@@ -17,8 +17,8 @@ from argllm_graph.verification import (
     Written,
     needs_model,
     parse_edits,
+    rehearse,
 )
-from argllm_graph.verification.rehearsal import rehearse
 
 
 def edit(state: Work, run: Run) -> Work:

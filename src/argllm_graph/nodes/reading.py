@@ -7,8 +7,7 @@ The numbers here allow for both. They were chosen on the tuning data named in do
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from argllm_graph.evidence.ranking import terms
-from argllm_graph.sentences import sentence_spans
+from argllm_graph.sentences import sentence_spans, terms
 
 if TYPE_CHECKING:
     from argllm_graph.models.local.entailment import Entailment

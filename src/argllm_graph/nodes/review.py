@@ -10,8 +10,7 @@ from argllm_graph.nodes.review_form import RESPONSE_SCHEMA, form, read_answer
 from argllm_graph.resuming import take_turn
 from argllm_graph.run import Run
 from argllm_graph.state import State, Work, blank_slate
-from argllm_graph.verification import Edit, Verification, new_id
-from argllm_graph.verification.rehearsal import rehearse
+from argllm_graph.verification import Edit, Verification, new_id, rehearse
 
 Preview = Callable[[Verification, Sequence[Edit], str | None], Verification]
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from argllm_graph.evidence.ranking import terms
 from argllm_graph.objections.mentions import Mention
 from argllm_graph.objections.phrases import content_words
 from argllm_graph.objections.reading import Unclear
 from argllm_graph.objections.referee import Referee
+from argllm_graph.sentences import terms
 from argllm_graph.verification import CLAIM, Argument, Verification, words
 
 # A word that only one argument has counts 1. Words of the claim say little, since any argument may use them.

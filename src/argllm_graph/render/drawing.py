@@ -6,7 +6,7 @@ from typing import Self
 
 from argllm_graph.verification import CLAIM, Argument, Relation, Verification, words
 from argllm_graph.verification.explanation import VISIBLE, influences
-from argllm_graph.verification.verdict import thresholds
+from argllm_graph.verification.fields import thresholds
 
 # Deeper arguments are indented no further. Each card names its parent.
 DEEPEST_LEVEL = 6

@@ -16,7 +16,7 @@ from argllm_graph.errors import ArgLLMError, InputError
 from argllm_graph.ledger import Ledger
 from argllm_graph.models import ModelLike
 from argllm_graph.prompts.revising import REVISE
-from argllm_graph.render.markdown import escaped
+from argllm_graph.render.text import escaped
 from argllm_graph.state import Json
 from argllm_graph.threads import in_thread
 from argllm_graph.tools import acceptability

@@ -2,6 +2,7 @@
 
 from argllm_graph.verification.arguments import CLAIM, Argument, Draft, Dropped, Node, Source, next_id
 from argllm_graph.verification.change import Change, Moved, compare
+from argllm_graph.verification.editor import rehearse
 from argllm_graph.verification.edits import (
     Add,
     Edit,
@@ -19,7 +20,7 @@ from argllm_graph.verification.edits import (
     parse_edits,
     standing,
 )
-from argllm_graph.verification.explanation import Explanation, Influence
+from argllm_graph.verification.explanation import Explanation, Flip, Influence
 from argllm_graph.verification.fields import (
     MAX_ARGUMENT,
     MAX_ARGUMENTS,
@@ -29,17 +30,17 @@ from argllm_graph.verification.fields import (
     Decision,
     Origin,
     Relation,
+    Settings,
+    Usage,
     Verdict,
     clean_argument,
     clean_claim,
     clean_context,
     find_id,
     new_id,
+    verdict_of,
 )
-from argllm_graph.verification.flips import Flip
 from argllm_graph.verification.record import Verification
-from argllm_graph.verification.settings import Settings, Usage
-from argllm_graph.verification.verdict import verdict_of
 
 __all__ = [
     "CLAIM",
@@ -86,6 +87,7 @@ __all__ = [
     "new_id",
     "next_id",
     "parse_edits",
+    "rehearse",
     "standing",
     "verdict_of",
 ]

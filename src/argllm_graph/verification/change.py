@@ -7,9 +7,8 @@ from argllm_graph.errors import InputError
 from argllm_graph.verification import words
 from argllm_graph.verification.arguments import CLAIM, Argument
 from argllm_graph.verification.edits import StoredEdit
-from argllm_graph.verification.explanation import VISIBLE
+from argllm_graph.verification.explanation import VISIBLE, Flip, find_flips
 from argllm_graph.verification.fields import Frozen, Verdict
-from argllm_graph.verification.flips import Flip, find_flips
 from argllm_graph.verification.record import Verification
 
 LITTLE = 0.05

@@ -18,10 +18,10 @@ from argllm_graph.verification.fields import (
     Side,
     Text,
     Time,
+    Usage,
     parse_json,
     validated,
 )
-from argllm_graph.verification.settings import Usage
 
 
 class _Request(Frozen):

@@ -1,15 +1,25 @@
-"""The values a record is made of, their limits, and one-line errors for those that do not fit."""
+"""The values a record is made of, their limits and one-line errors, and the verdict that settings give."""
 
 import json
 import re
 import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from operator import not_
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    ValidationError,
+)
 
 from argllm_graph.errors import InputError, NotFoundError, first_problem
+from argllm_graph.qbaf import Semantics
 
 MAX_CLAIM = 2_000
 MAX_ARGUMENT = 4_000
@@ -172,3 +182,63 @@ def parse_json(text: str | bytes, what: str) -> Any:
         raise InputError(f"{what} is nested too deeply to be read.") from None
     except ValueError as error:
         raise InputError(f"{what} is not valid JSON: {error}.") from None
+
+
+class Settings(Frozen):
+    """The first three fields decide the verdict. The rest only describe: nothing is loaded from them."""
+
+    semantics: Semantics = "dfquad"
+    margin: float = Field(default=0.1, ge=0, lt=0.5)
+    two_way: bool = False
+    """The paper's verdict: true above 0.5, else false."""
+
+    preset: Note | None = None
+    depth: int | None = None
+    breadth: int | None = None
+    claim_score: Note | None = None
+    model: Note | None = None
+    scoring_model: Note | None = None
+    scoring: Note | None = None
+    entailment_model: Note | None = None
+    dtype: Note | None = None
+    quantization: Note | None = None
+    calibration: Note | None = None
+    prompts: Note | None = None
+    evidence: bool = False
+    unread_passages: NonNegativeInt = 0
+    """Passages of the evidence that ranked too low to be judged."""
+    unread_files: tuple[Note, ...] = Field(default=(), exclude_if=not_)
+    """A sentence for each file or page of the evidence that could not be read."""
+
+
+class Usage(Frozen):
+    calls: NonNegativeInt = 0
+    input_tokens: NonNegativeInt = 0
+    output_tokens: NonNegativeInt = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: max(0, count - getattr(other, name)) for name, count in self})
+
+
+# A strength that is exactly on a threshold must not cross it through floating-point error.
+ROUNDING = 1e-12
+
+
+def thresholds(settings: Settings) -> tuple[float, float]:
+    """The strengths below which a claim is false, and above which it is true."""
+    margin = 0.0 if settings.two_way else settings.margin
+    return 0.5 - margin, 0.5 + margin
+
+
+def verdict_of(strength: float, settings: Settings) -> Verdict:
+    """
+    >>> [verdict_of(strength, Settings()) for strength in (0.39, 0.4, 0.6, 0.61)]
+    ['false', 'undecided', 'undecided', 'true']
+    """
+    low, high = thresholds(settings)
+    if strength > high + ROUNDING:
+        return "true"
+    return "false" if settings.two_way or strength < low - ROUNDING else "undecided"

@@ -9,16 +9,19 @@ from argllm_graph.errors import InputError
 from argllm_graph.qbaf import QBAF
 from argllm_graph.verification import words
 from argllm_graph.verification.arguments import CLAIM, Argument, Dropped
-from argllm_graph.verification.editor import Editor
+from argllm_graph.verification.editor import Editor, Tree, check_size, find, plant, to_qbaf
 from argllm_graph.verification.edits import Edit, Edits, SignOff, StoredEdit, Written, parse_edits
 from argllm_graph.verification.explanation import Explanation, explain
 from argllm_graph.verification.fields import (
+    ROUNDING,
     Actor,
     Decision,
     Frozen,
     Reason,
     RecordId,
+    Settings,
     Time,
+    Usage,
     Verdict,
     clean_claim,
     clean_context,
@@ -26,10 +29,8 @@ from argllm_graph.verification.fields import (
     now,
     parse_json,
     validated,
+    verdict_of,
 )
-from argllm_graph.verification.settings import Settings, Usage
-from argllm_graph.verification.tree import Tree, check_size, find, plant, to_qbaf
-from argllm_graph.verification.verdict import undecided_reason, verdict_of
 
 _COMPUTED = ("revision", "verdict", "reason", "strength")
 
@@ -238,7 +239,7 @@ class Verification(Frozen):
         arguments = tree.evaluated(self.settings.semantics)
         strength = arguments[0].strength
         verdict = verdict_of(strength, self.settings)
-        reason = undecided_reason(arguments) if verdict == "undecided" else None
+        reason = _undecided_reason(arguments) if verdict == "undecided" else None
         return {"arguments": arguments, "strength": strength, "verdict": verdict, "reason": reason}
 
     def __str__(self) -> str:
@@ -255,6 +256,11 @@ class Verification(Frozen):
             f"{name}={getattr(self, name)!r}" for name in ("id", "revision", "claim", "verdict")
         )
         return f"Verification({shown}, strength={self.strength:.3f}, {len(self.arguments)} arguments)"
+
+
+def _undecided_reason(arguments: Iterable[Argument]) -> Reason:
+    strong_sides = {a.relation for a in arguments if a.parent == CLAIM and a.strength >= 0.5 - ROUNDING}
+    return "conflict" if len(strong_sides) == 2 else "weak"
 
 
 def _as_given(argument: object, claim: object) -> object:

@@ -18,11 +18,11 @@ from argllm_graph.verification.edits import (
     SetScore,
     StoredEdit,
 )
-from argllm_graph.verification.verdict import thresholds, verdict_of
+from argllm_graph.verification.fields import thresholds, verdict_of
 
 if TYPE_CHECKING:
+    from argllm_graph.verification.fields import Settings
     from argllm_graph.verification.record import Verification
-    from argllm_graph.verification.settings import Settings
 
 # Indenting further than this would leave no room for the text.
 DEEPEST_INDENT = 12

@@ -7,8 +7,7 @@ from threading import Lock
 from argllm_graph.ledger import Ledger
 from argllm_graph.objections import Reading, interpret
 from argllm_graph.state import PROGRESS, Candidate
-from argllm_graph.verification import Edit, Verification, needs_model
-from argllm_graph.verification.rehearsal import rehearse
+from argllm_graph.verification import Edit, Verification, needs_model, rehearse
 from argllm_graph.verifier import Verifier
 from argllm_graph.web.forms import Claim
 

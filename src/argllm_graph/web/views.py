@@ -4,7 +4,7 @@ from typing import Any
 
 from argllm_graph.ledger import Summary
 from argllm_graph.render.drawing import Card, Drawing
-from argllm_graph.render.templating import templates
+from argllm_graph.render.html import templates
 from argllm_graph.state import Candidate, Json
 from argllm_graph.verification import CLAIM, Verification, compare
 from argllm_graph.web.forms import MAX_UPLOAD_BYTES, Claim
