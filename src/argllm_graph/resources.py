@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from argllm_graph.errors import InputError
-from argllm_graph.evidence import Evidence
+from argllm_graph.evidence import Embeddings, Evidence
 from argllm_graph.models import Connection, Model, ModelLike, load_model
 from argllm_graph.models.calibration import Calibration, CalibrationLike
 from argllm_graph.models.loading import download, load_entailment, protocol
-from argllm_graph.models.profiles import Profile, profile_of, same_model
+from argllm_graph.models.profiles import DEFAULT_EMBEDDINGS, Profile, profile_of, same_model
 from argllm_graph.prompts import Prompts
 
 if TYPE_CHECKING:
@@ -27,8 +27,12 @@ class Resources:
     prompts: Prompts
     chosen_calibration: CalibrationLike
     evidence: Evidence | None
+    chosen_embeddings: Embeddings | str = "auto"
 
     def __post_init__(self) -> None:
+        named = self.chosen_embeddings in ("auto", "none") or self._embedding_model
+        if not (named or hasattr(self.chosen_embeddings, "embed_documents")):
+            raise InputError('Embeddings are "auto", "none", "local", "huggingface:NAME" or an Embeddings.')
         if isinstance(self.chosen_calibration, Path):
             self.chosen_calibration = Calibration.read(self.chosen_calibration)
         if not isinstance(self.chosen_calibration, Calibration) and self.chosen_calibration not in (
@@ -41,6 +45,7 @@ class Resources:
         """Fetch any local weights that are not on this machine yet."""
         for chosen in (self.chosen_model, self.chosen_scoring_model):
             download(chosen, self._connection_of(chosen), self.profile.entailment_model)
+        download(self._embedding_model, Connection(), None)
 
     def load(self) -> None:
         """Do now the loading that the first claim would otherwise wait for."""
@@ -58,6 +63,21 @@ class Resources:
         """The scoring model's. Reading it loads nothing."""
         chosen = self.chosen_model if self.chosen_scoring_model is None else self.chosen_scoring_model
         return profile_of(chosen)
+
+    @property
+    def _embedding_model(self) -> str | None:
+        chosen = self.chosen_embeddings
+        if chosen == "local" or (chosen == "auto" and self.profile.embeddings):
+            return DEFAULT_EMBEDDINGS
+        return chosen if isinstance(chosen, str) and chosen.startswith("huggingface:") else None
+
+    @cached_property
+    def embeddings(self) -> Embeddings | None:
+        if self._embedding_model is None:
+            return None if isinstance(self.chosen_embeddings, str) else self.chosen_embeddings
+        from argllm_graph.models.local.embeddings import LocalEmbeddings
+
+        return LocalEmbeddings(self._embedding_model, limited=self.chosen_embeddings == "auto")
 
     @cached_property
     def model(self) -> Model:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict
 
 from argllm_graph.errors import InputError
-from argllm_graph.evidence import Evidence, EvidenceLike
+from argllm_graph.evidence import Embeddings, Evidence, EvidenceLike
 from argllm_graph.models import Connection, ModelLike, Quantization
 from argllm_graph.models.calibration import CalibrationLike
 from argllm_graph.models.loading import named
@@ -36,6 +36,7 @@ class VerifierSettings(TypedDict, total=False):
     scoring: Literal["auto", "stated"]
     passages: int
     evidence: EvidenceLike | None
+    embeddings: Embeddings | str
     scoring_model: ModelLike
     prompts: PromptsLike
     calibration: CalibrationLike
@@ -81,6 +82,7 @@ class Run:
             ),
             prompts=load_prompts(given.pop("prompts", None)),
             chosen_calibration=given.pop("calibration", "auto"),
+            chosen_embeddings=given.pop("embeddings", "auto"),
             evidence=Evidence(given.pop("evidence")) if "evidence" in given else None,
         )
         return cls(Options().replacing(given), resources, ledger, review)

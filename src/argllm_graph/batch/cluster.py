@@ -133,6 +133,7 @@ def _pickled(verifier: Verifier, *, without_limiter: bool) -> bytes:
         "model": resources.chosen_model,
         "scoring_model": resources.chosen_scoring_model,
         "prompts": resources.prompts,
+        "embeddings": resources.chosen_embeddings,
         "calibration": resources.chosen_calibration,
         "evidence": resources.evidence,
     }

@@ -33,8 +33,9 @@ VERIFICATION_OPTIONS: dict[str, dict[str, Any]] = {
     "evidence": {
         "type": click.Path(path_type=Path),
         "multiple": True,
-        "help": "A file or folder of text, Markdown, HTML or PDF to judge by. Repeatable.",
+        "help": "A file or folder of documents to judge by. Repeatable.",
     },
+    "embeddings": {"metavar": "auto|local|none", "help": "Search evidence by meaning too. Default: auto."},
     "passages": {"type": int, "metavar": "N", "help": "The most passages to judge. Default: 10."},
     "preset": {"type": _one_of("default", "paper"), "help": "paper: the ArgLLMs paper's procedure."},
     "depth": {"type": int, "metavar": "N", "help": "Levels of arguments. Default: 1."},
@@ -57,7 +58,9 @@ class ModelChoice:
         if keywords.get("calibration", "auto") not in ("auto", "none"):
             keywords["calibration"] = Path(keywords["calibration"])
         if "evidence" in keywords:
-            keywords["evidence"] = list(keywords["evidence"])
+            from argllm_graph.evidence import Evidence
+
+            keywords["evidence"] = Evidence(keywords["evidence"], index=True)
         return keywords
 
 

@@ -117,8 +117,9 @@ def _closed_book(example: Example, verifier: Verifier) -> bool:
 def _given(example: Example, verifier: Verifier) -> str | None:
     """A baseline reads the context, and the passages that a verification would judge."""
     sources = [source for source in (example.evidence, verifier.resources.evidence) if source is not None]
-    passages = Evidence(sources).find(example.text, verifier.options.passages) if sources else []
-    return "\n".join(filter(None, [example.context, *(passage.quote for passage in passages)])) or None
+    evidence = Evidence(sources, embeddings=verifier.resources.embeddings)
+    passages = evidence.find(example.text, verifier.options.passages)
+    return "\n".join(filter(None, [example.context, *(passage.in_context() for passage in passages)])) or None
 
 
 def _two_way(reply: Reply) -> Prediction:

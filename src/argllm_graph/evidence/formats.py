@@ -6,29 +6,26 @@ import json
 import logging
 import re
 import zipfile
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, time
-from itertools import accumulate, groupby
+from itertools import groupby
 from pathlib import PureWindowsPath
 from typing import Any
 
 from argllm_graph.errors import InputError
-from argllm_graph.evidence.markup import label, read_html, read_markdown, read_table
-from argllm_graph.evidence.passages import LONGEST, Cell, Document, Outline, windows
+from argllm_graph.evidence.markup import label, read_html, read_markdown, read_sheet, read_table
+from argllm_graph.evidence.passages import LONGEST, Cell, Document, Outline
+from argllm_graph.evidence.pdf import read_pdf
 from argllm_graph.verification.fields import storable
-from argllm_graph.verification.words import counted, listed, one_line
+from argllm_graph.verification.words import one_line
 
 KINDS = "text, Markdown, HTML, PDF, CSV, Word, Excel or RTF"
 MAX_UNPACKED_BYTES = 500_000_000
 
 _HTML = (".html", ".htm", ".xhtml")
 _TEXT = (".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".adoc")
-
-# Without a handler, each repair that pypdf makes to a file would be printed.
-logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
 def read_document(data: bytes, name: str) -> Document:
@@ -89,6 +86,12 @@ def _decoded(data: bytes, name: str) -> str:
     found = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, prefer_superset=True)
     if found["encoding"] is None:
         raise InputError(f'"{name}" is not {KINDS}. Save it as one of those.')
+    as_utf8 = data.decode(errors="surrogateescape")
+    stray = [match.start() for match in re.finditer("[\udc80-\udcff]", as_utf8)]
+    # No encoding fits such a file, and the nearest would garble every other accent in it.
+    if 0 < len(stray) <= len(re.findall("[^\0-\x7f\udc80-\udcff]", as_utf8)):
+        line = as_utf8.count("\n", 0, stray[0]) + 1
+        raise InputError(f'"{name}" is UTF-8 but for a stray byte on line {line}. Correct that character.')
     return re.sub(r"\r\n?", "\n", storable(data.decode(found["encoding"], errors="replace")))
 
 
@@ -106,7 +109,11 @@ def _json(value: object, outline: Outline) -> None:
     while stack:
         lead, value = stack.pop()
         if (plain := _plain(value)) is not None:
-            outline.paragraph(plain, lead)
+            inner = read_string(plain, Outline("")) if isinstance(value, str) and "\n" in plain else None
+            for p in inner.passages if inner else []:
+                path = " > ".join(filter(None, [p.document.title, *p.headings]))
+                outline.add(p.text, " ".join(filter(None, [lead, label(path), p.lead])), p.cells)
+            outline.paragraph("" if inner else plain, lead)
         elif isinstance(value, list):
             stack += [(lead, item) for item in reversed(value)]
         elif isinstance(value, dict):
@@ -123,7 +130,7 @@ def _fields(fields: dict[str, Any]) -> tuple[list[Cell], list[tuple[str, Any]]]:
     for key, value in ((storable(key), value) for key, value in fields.items()):
         inner = value if isinstance(value, dict) and 0 < len(value) <= 4 else {"": value}
         texts = {f"{key} {storable(k)}".strip(): _plain(v) for k, v in inner.items()}
-        if all(text is not None and len(text) <= 200 for text in texts.values()):
+        if all(text is not None and len(text) <= 200 and "\n" not in text for text in texts.values()):
             cells += [(name, text or '""') for name, text in texts.items()]
         else:
             nested.append((key, value))
@@ -153,7 +160,7 @@ def _csv(data: bytes, outline: Outline) -> Document:
         rows.append([cell.strip() for cell in row])
         written.append("".join(lines[done : reader.line_num]).strip())
         done = reader.line_num
-    read_table(rows, outline, lines=written)
+    read_sheet(rows, outline, written)
     return outline.finish()
 
 
@@ -194,7 +201,12 @@ def _excel(data: bytes, outline: Outline) -> Document:
         numbers, columns = (sorted({place[axis] for place in texts}) for axis in (0, 1))
         if texts:
             outline.heading(1, sheet.title)
-            read_table([[texts.get((row, column), "") for column in columns] for row in numbers], outline)
+            spaced = sorted({*numbers, *(number + 1 for number in numbers)})
+            read_sheet([[texts.get((row, column), "") for column in columns] for row in spaced], outline)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = (archive.read(part) for part in archive.namelist() if "worksheets/" in part)
+        if any(re.search(rb"</f>(?:<v ?/>|<v></v>)?</c>", part) for part in parts):
+            outline.document.skipped.append(f'"{name}" has formulas without results. Save it from Excel.')
     return outline.finish()
 
 
@@ -215,84 +227,13 @@ def _shown(cell: Any) -> str:
 def _rtf(data: bytes, outline: Outline) -> Document:
     from striprtf.striprtf import rtf_to_text
 
-    for line in storable(rtf_to_text(data.decode("latin-1"), errors="replace")).splitlines():
-        outline.paragraph(line)
+    text = storable(rtf_to_text(data.decode("latin-1"), errors="replace"))
+    for is_table, lines in groupby(text.splitlines(), lambda line: line.endswith("|")):
+        if is_table:
+            read_table([[cell.strip() for cell in line.split("|")[:-1]] for line in lines], outline)
+        else:
+            outline.paragraph("\n\n".join(lines))
     return outline.finish()
-
-
-def _pdf(data: bytes, outline: Outline) -> Document:
-    from pypdf import PdfReader
-    from pypdf.errors import DependencyError, FileNotDecryptedError
-
-    name = outline.document.name
-    try:
-        pages = [_page(page) for page in PdfReader(io.BytesIO(data)).pages]
-    except (FileNotDecryptedError, DependencyError):
-        raise InputError(f'"{name}" is an encrypted PDF. Save a copy without the password.') from None
-    texts = _without_margins([lines for lines, _ in pages])
-    blank = [str(n + 1) for n, text in enumerate(texts) if not text and not pages[n][1]]
-    if len(blank) == len(pages):
-        raise InputError(f'"{name}" is a PDF without text, such as a scan. Run OCR on it first.')
-    if blank:
-        pages_named = f"{counted(len(blank), 'page')} without text, such as a scan: {listed(blank, 20)}"
-        outline.document.skipped.append(f'"{name}" has {pages_named}.')
-    # The pages are cut as one text, since a sentence may run from one to the next.
-    whole, starts = "\n".join(texts), list(accumulate((len(text) + 1 for text in texts), initial=0))
-    for start, end in windows(whole, breaks=starts):
-        outline.page = str(bisect_right(starts, start))
-        outline.add(whole[start:end])
-    for number, (_, fields) in enumerate(pages, start=1):
-        outline.page = str(number)
-        for field in fields:
-            outline.paragraph(field)
-    return outline.finish()
-
-
-def _page(page: Any) -> tuple[list[str], list[str]]:
-    """A page's lines, and its filled form fields."""
-    placed: list[tuple[float, float, str]] = []
-
-    def note(text: str, user: list[float], own: list[float], *_: object) -> None:
-        x, y = (own[4] * user[i] + own[5] * user[i + 2] + user[i + 4] for i in (0, 1))
-        placed.append((x, y, text.strip()))
-
-    lines = storable(page.extract_text(visitor_text=note)).strip().splitlines()
-    return lines, [storable(field) for field in _form_fields(page, [p for p in placed if p[2]])]
-
-
-def _form_fields(page: Any, placed: list[tuple[float, float, str]]) -> Iterator[str]:
-    """Each value after the words printed to its left, or else its own description or name."""
-    for widget in (annotation.get_object() for annotation in page.annotations or []):
-        if widget.get("/Subtype") != "/Widget" or widget.get("/F", 0) & 2:  # The second flag hides it.
-            continue
-        value, kind = widget.get_inherited("/V"), widget.get_inherited("/FT")
-        if kind == "/Btn":
-            value = {"/Off": "not ticked", None: None}.get(widget.get("/AS", value), "ticked")
-        if not value or not isinstance(value, str | list):
-            continue
-        left, bottom, _, top = map(float, widget["/Rect"])
-        beside = sorted((x, text) for x, y, text in placed if bottom - 2 <= y <= top)
-        before, after = [t for x, t in beside if x < left][-1:], [t for x, t in beside if x >= left][:1]
-        printed = (after or before) if kind == "/Btn" else before
-        words = printed[0] if printed else widget.get_inherited("/TU") or widget.get_inherited("/T") or ""
-        yield f"{label(str(words))} {value if isinstance(value, str) else ', '.join(map(str, value))}".strip()
-
-
-def _without_margins(pages: list[list[str]]) -> list[str]:
-    """Page numbers and running heads would stand in the middle of a sentence. A head is kept once."""
-
-    def edges(lines: list[str], number: int) -> dict[int, str]:
-        places = {0, 1, len(lines) - 2, len(lines) - 1} if len(lines) > 8 else {0, len(lines) - 1}
-        return {i: re.sub(rf"\b{number}\b", "#", lines[i].strip(), count=1) for i in places if len(lines) > 1}
-
-    found = [edges(lines, number) for number, lines in enumerate(pages, start=1)]
-    counts = Counter(line for edge in found for line in set(edge.values()))
-    running = {line for line, count in counts.items() if count > max(1, len(pages) / 2)}
-    seen, texts = {"#", *(line for line in running if "#" in line and len(line) <= 20)}, []
-    for lines, edge in zip(pages, found, strict=True):
-        texts.append("\n".join(line for i, line in enumerate(lines) if edge.get(i) not in seen).strip())
-        seen |= running & set(edge.values())
-    return texts
 
 
 _READERS: dict[str, Callable[[bytes, Outline], Document]] = {
@@ -301,7 +242,7 @@ _READERS: dict[str, Callable[[bytes, Outline], Document]] = {
     **dict.fromkeys((".csv", ".tsv"), _csv),
     **dict.fromkeys((".xlsx", ".xlsm"), _excel),
     ".docx": _word,
-    ".pdf": _pdf,
+    ".pdf": read_pdf,
     ".rtf": _rtf,
 }
 SUFFIXES = tuple(_READERS)

@@ -7,13 +7,14 @@ import json
 import logging
 import os
 import sqlite3
+import time
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate
-from pathlib import Path
+from pathlib import Path, PurePath
 from threading import RLock
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from argllm_graph.evidence.ranking import Array
 
 MAX_PASSAGES = 1_000_000
+KEPT_DAYS = 30
 BATCH = 256
 """How many passages are embedded, or files read, between two commits."""
 
@@ -56,7 +58,8 @@ class _Entry:
 
     @classmethod
     def of(cls, document: Document, key: bytes = b"", stamp: str = "") -> _Entry:
-        hashes, lengths = Words.of(map(Passage.in_context, document.passages))
+        name = PurePath(document.name).stem if key and not document.title else ""
+        hashes, lengths = Words.of(f"{name} {passage.in_context()}" for passage in document.passages)
         skipped, stored = "\n".join(document.skipped), json.dumps(document.to_json())
         return cls(key, stamp, skipped, hashes.tobytes(), lengths.tobytes(), stored)
 
@@ -73,7 +76,8 @@ class Index:
     """One path, or some texts and documents. It is read on first use, from any thread."""
 
     def __init__(self, source: Path | Sequence[Source | Document], kept_in: Path | None = None) -> None:
-        self.source, self._kept_in = source, kept_in if isinstance(source, Path) else None
+        can_be_kept = isinstance(source, Path) and (source.is_dir() or source.is_file())
+        self.source, self._kept_in = source, kept_in if can_be_kept else None
         self._entries: list[_Entry] | None = None
         self._vectors: list[tuple[Embeddings, Array]] = []
         self._lock = RLock()
@@ -105,12 +109,13 @@ class Index:
 
     def _read_files(self, path: Path) -> tuple[list[_Entry], list[str]]:
         files, left_out = files_at(path)
+        self._forget_unused()
         entries, fresh, total = [], [], 0
         kept = {row[0]: _Entry(*row) for row in self._select("SELECT * FROM files")}
         for name, file in files.items():
             check_cancelled()
             key, stamp = os.fsencode(name), _stamp(file)
-            if (entry := kept.pop(key, None)) is None or entry.stamp != stamp or not entry.count:
+            if (entry := kept.pop(key, None)) is None or entry.stamp != stamp:
                 entry = _Entry.of(_read_file(Path(file), shown(name), alone=file == str(path)), key, stamp)
                 fresh.append(tuple(vars(entry).values()))
             entries.append(entry)
@@ -179,6 +184,13 @@ class Index:
         self._write("REPLACE INTO models VALUES (?, ?)", [(number, probe.tobytes())])
         return number
 
+    def _forget_unused(self) -> None:
+        """An index holds its documents' words, which should not outlive them for long."""
+        for file in self._kept_in.glob("index-*.db") if self._kept_in else []:
+            with suppress(OSError):
+                if time.time() - file.stat().st_mtime > KEPT_DAYS * 86_400:
+                    file.unlink()
+
     def _select(self, query: str, *values: object) -> list[Any]:
         return self._run(lambda database: database.execute(query, values))
 
@@ -190,7 +202,7 @@ class Index:
         """One transaction. The file only saves time, so if it cannot be used the work goes on without it."""
         if self._kept_in is None:
             return []
-        file = self._kept_in / f"{hashlib.sha256(os.fsencode(str(self.source))).hexdigest()[:32]}.db"
+        file = self._kept_in / f"index-{hashlib.sha256(os.fsencode(str(self.source))).hexdigest()[:32]}.db"
         try:
             self._kept_in.mkdir(mode=0o700, parents=True, exist_ok=True)
             file.touch(mode=0o600)

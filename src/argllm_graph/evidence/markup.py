@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from html import escape
-from itertools import chain, count, repeat, zip_longest
+from itertools import chain, count, pairwise, repeat, zip_longest
 from typing import Any, NamedTuple
 
-from argllm_graph.evidence.passages import LONGEST, Document, Outline
+from argllm_graph.evidence.passages import LONGEST, Document, Outline, could_date
 from argllm_graph.sentences import sentence_spans
 
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "iframe", "del", "s", "strike"}
@@ -40,7 +40,9 @@ def read_markdown(text: str, outline: Outline) -> Document:
         about = dict(re.findall(r"""^(title|date): *["']?(.*?)["']?$""", front[1], re.MULTILINE))
         text = text[front.end() :] if about else text
     outline.dated(about.get("date"))
-    return read_html(_markdown().render(text), outline, about.get("title"))
+    tags = {"br", "hr", "img", *re.findall(r"</(\w+)>", text.lower())} & _KNOWN
+    text = re.sub(r"(?m)^>(?=[\d=])", "&gt;", text)  # ">5% agree" is no quotation.
+    return read_html(_markdown().render(text, {"tags": tags}), outline, about.get("title"))
 
 
 @cache
@@ -55,11 +57,11 @@ def _markdown() -> Any:
         state.pos += 1
         return True
 
-    def html(_: object, tokens: Sequence[Any], at: int, *__: object) -> str:
-        """A tag that HTML does not have is part of the text: <your name>, <price>5</price>."""
+    def html(_: object, tokens: Sequence[Any], at: int, __: object, env: dict[str, Any]) -> str:
+        """A tag that HTML does not have, or that is never closed, is part of the text: <price>, <title>."""
         markup: str = tokens[at].content
         tag = re.match(r"\s*</?([a-z][\w-]*)", markup, re.IGNORECASE)
-        if tag is None or tag[1].lower() in _KNOWN:
+        if tag is None or tag[1].lower() in env["tags"]:
             return markup
         return f"<pre>{escape(markup)}</pre>" if tokens[at].block else escape(markup)
 
@@ -105,7 +107,7 @@ def _is_hidden(node: Node) -> bool:
 
 
 def _is_layout(table: Node) -> bool:
-    return table.css_first("td table, td h1, td h2, td h3") is not None
+    return any(cell.css_first("table, h1, h2") for cell in table.iter())
 
 
 def _inline(node: Node, opens: bool, *, keeps_lines: bool = False) -> str:
@@ -194,7 +196,8 @@ class _Page:
             return
         level = next((level for tag, level in _HEADINGS.items() if self.open[tag]), None)
         # Many writers make a heading by putting a line in bold.
-        if is_bold and not self.lists and len(text) <= 100 and text[-1] not in ".!":
+        is_dateline = not self.outline.document.passages and could_date(text)
+        if is_bold and not (self.lists or is_dateline) and len(text) <= 100 and text[-1] not in ".!":
             level = level or _BELOW_HEADINGS
         if level:
             self.outline.heading(level, text)
@@ -240,6 +243,31 @@ def label(text: str) -> str:
     return text if text.endswith(":") or not text else f"{text}:"
 
 
+def read_sheet(rows: Sequence[Sequence[str]], outline: Outline, lines: Sequence[str] | None = None) -> None:
+    """Another table begins where, after an empty row, words stand in a column that held a figure."""
+    starts, last = [0], 0
+    for i, row in enumerate(rows):
+        if any(row):
+            was = [cell for cell, above in zip(row, rows[last], strict=False) if _FIGURE.fullmatch(above)]
+            is_title = sum(map(bool, row)) == 1 and any(map(_FIGURE.fullmatch, rows[last]))
+            if i > last + 1 and (any(was) or is_title) and not any(map(_FIGURE.fullmatch, row)):
+                starts.append(i)
+            last = i
+    for start, end in pairwise([*starts, len(rows)]):
+        read_table(rows[start:end], outline, lines=lines and lines[start:end])
+
+
+def _header(rows: Sequence[Sequence[str]], values: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """Where an unmarked header begins and ends: at the first full row, unless that has a figure."""
+    half = max(map(len, values)) / 2
+    top = next((i for i, row in enumerate(rows) if len(values[i]) > 1 and sum(map(bool, row)) > half), 0)
+    if any(_FIGURE.fullmatch(value) or value.endswith(":") for value in values[top]):
+        return top - (top > 0 and not "".join(rows[top - 1][:1])), top
+    is_merged = any(left == right != "" for left, right in pairwise(rows[top]))
+    has_second = is_merged and not any(map(_FIGURE.fullmatch, chain(*values[top + 1 : top + 2])))
+    return top, top + 1 + has_second
+
+
 def read_table(
     rows: Sequence[Sequence[str]],
     outline: Outline,
@@ -247,27 +275,28 @@ def read_table(
     header: int | None = None,
     lead: str = "",
     lines: Sequence[str] | None = None,
+    pages: Sequence[str] | None = None,
 ) -> None:
-    """Each row under its column names, which the first `header` rows hold. `lines` are the rows as written.
-
-    If no header is marked, it is the first row that has several values, unless one of them is a figure.
-    """
+    """Each row under its column names, in the first `header` rows. `lines` are the rows as written."""
     values = [list(dict.fromkeys(filter(None, row))) for row in rows]
-    top = next((i for i, found in enumerate(values) if len(found) > 1), 0)
-    if header is None:
-        header = top if rows and any(map(_FIGURE.fullmatch, values[top])) else top + 1
-    if not any(values[header:]) or max(map(len, rows)) == 1:
-        header = top = 0
-    top = min(top, header - 1) if header else 0
-    for title in chain.from_iterable(values[:top]):
-        outline.paragraph(title, lead)
-    lead = " ".join(filter(None, map(label, [lead, *chain.from_iterable(values[:top])])))
-    names = [" ".join(dict.fromkeys(filter(None, n))) for n in zip_longest(*rows[top:header], fillvalue="")]
+    if not any(values):
+        return
+    top, end = _header(rows, values) if header is None else (0, header)
+    if not any(values[end:]) or max(map(len, rows)) == 1:
+        top = end = 0
+    titles = [" ".join(found) for found in values[:top] if found]
+    # Two columns may be a list of facts, whose first line is then no header.
+    is_unsure = header is None and top < end and len(rows[top]) == 2
+    for text in [*titles, " | ".join(values[top]) * is_unsure]:
+        outline.paragraph(text, lead)
+    lead = " ".join(filter(None, map(label, [lead, *titles])))
+    names = [" ".join(dict.fromkeys(filter(None, n))) for n in zip_longest(*rows[top:end], fillvalue="")]
     section = ""
-    for i in range(header, len(rows)):
-        if len(values[i]) == 1 and len(rows[i]) > 1 and all(rows[i]):
+    for i in range(end, len(rows)):
+        outline.page = pages[i] if pages else None
+        if len(values[i]) == 1 and len(rows[i]) > 1 and all(rows[i]) and not _FIGURE.fullmatch(rows[i][0]):
             section = label(values[i][0])  # One cell across the table heads the rows below it.
             outline.paragraph(values[i][0], lead)
-        else:
+        elif not end or rows[i] != rows[top]:
             cells = list(zip(chain(names, repeat("")), rows[i], strict=False))
             outline.row(cells, f"{lead} {section}".strip(), lines[i] if lines else None)

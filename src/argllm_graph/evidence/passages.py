@@ -44,12 +44,14 @@ class Document:
     @property
     def dateline(self) -> Passage | None:
         """The opening passage, if it begins with a short line that has a year: "Issued 2 June 2025"."""
-        if not (self.title and self.passages) or (first := self.passages[0]).cells or first.headings:
-            return None
-        line = first.sentences[0]
-        # A sentence that is all there is to read is the content, and dates an event and not the document.
-        is_label = len(line) <= DATELINE and len(line.split()) <= 6 and len(self.passages) > 1
-        return first if is_label and _YEAR.search(line) else None
+        return next((passage for passage, _ in self._datelines()), None)
+
+    def _datelines(self) -> Iterator[tuple[Passage, str]]:
+        # The last passage is the content, and so is a full sentence under no title: those date an event.
+        for passage in self.passages[:-1][: 1 if self.title else 2]:
+            if not (passage.cells or passage.headings or passage.lead):
+                lines = passage.sentences[0].splitlines()[:2]
+                yield from ((passage, s) for s in lines if could_date(s) and (self.title or s[-1] != "."))
 
     def to_json(self) -> list[Any]:
         rows = [[p.text, p.headings, p.page, p.lead, p.cells] for p in self.passages]
@@ -149,6 +151,12 @@ class Outline:
         if len(text) > LABEL:
             self.paragraph(text)
 
+    def leave_section(self) -> None:
+        """What follows stands under the first heading alone."""
+        if self._is_bare:
+            self._keep_bare_heading()
+        del self._headings[1:]
+
     def _keep_bare_heading(self) -> None:
         """A heading with nothing under it is itself the statement: "Closed on Mondays"."""
         self.paragraph(self._headings.pop()[1])
@@ -178,16 +186,14 @@ class Outline:
 
     def finish(self, other_title: str | None = None) -> Document:
         """A heading that stands over everything is the title. Failing that, `other_title` is."""
-        if self._is_bare:
-            self._keep_bare_heading()
+        self.leave_section()
         document = self.document
         tops = {passage.headings[:1] for passage in document.passages}
         if len(tops) == 1 and (top := tops.pop()) and document.title in (None, top[0]):
             document.title = top[0]
             document.passages = [replace(p, headings=p.headings[1:]) for p in document.passages]
         document.title = document.title or one_line(other_title or "", LABEL) or None
-        if not document.date and (dateline := document.dateline):
-            document.date = iso_date(dateline.sentences[0])
+        self.dated(next((line for _, line in document._datelines()), None))
         return document
 
 
@@ -212,6 +218,10 @@ def _pieces(text: str) -> Iterator[Span]:
             yield start, end
         else:
             yield from (trimmed(text, piece.span()) for piece in _PIECE.finditer(text, start, end))
+
+
+def could_date(line: str) -> bool:
+    return len(line) <= DATELINE and len(line.split()) <= 7 and _YEAR.search(line) is not None
 
 
 def iso_date(written: object) -> str | None:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 RETRIEVED = 0.5
 """What a retriever's first choice gains, against 1 for the best match by words. Its second gains half."""
-SHORTLIST = 40
+SHORTLIST = 24
 MOST_NAMED = 20
 
 
@@ -60,7 +60,11 @@ class Evidence:
     def __init__(
         self, sources: EvidenceLike, *, embeddings: Embeddings | None = None, index: bool | Path = False
     ) -> None:
-        self.embeddings = checked_embeddings(embeddings)
+        if not (embeddings is None or hasattr(embeddings, "embed_documents")):
+            raise InputError(
+                f"Embeddings are a LangChain Embeddings object, not {type(embeddings).__name__}."
+            )
+        self.embeddings = embeddings
         self._indexes: list[Index] = []
         self._retrievers: list[Retriever] = []
         texts: list[Source | Document] = []
@@ -68,7 +72,7 @@ class Evidence:
             if isinstance(item, Evidence):
                 self._indexes += [other for other in item._indexes if other not in self._indexes]
                 self._retrievers += item._retrievers
-                self.embeddings = self.embeddings or item.embeddings
+                self.embeddings = item.embeddings or self.embeddings
             elif isinstance(item, os.PathLike):
                 self._indexes.append(Index(existing(item), _index_folder(index)))
             elif text := item if isinstance(item, Document) else as_text(item, len(texts) + 1):
@@ -156,17 +160,11 @@ EvidenceLike: TypeAlias = (
 )
 
 
-def checked_embeddings(embeddings: Any) -> Embeddings | None:
-    if embeddings is None or hasattr(embeddings, "embed_documents"):
-        return embeddings  # type: ignore[no-any-return]
-    raise InputError(f"Embeddings are a LangChain Embeddings object, not {type(embeddings).__name__}.")
-
-
 def _index_folder(index: bool | Path) -> Path | None:
     from platformdirs import user_cache_path
 
     if index is True:
-        return user_cache_path("argllm-graph") / "index"
+        index = Path(os.environ.get("ARGLLM_INDEX") or user_cache_path("argllm-graph") / "index")
     return Path(index).expanduser().absolute() if index else None
 
 

@@ -24,6 +24,8 @@ class Profile:
     quantization: str = "none"
     """What "auto" means on a processor that has the fast path."""
     entailment_model: str | None = None
+    embeddings: bool = False
+    """Whether evidence is also searched by meaning, with a further download."""
     calibration_file: str | None = None
 
     @cached_property
@@ -40,6 +42,7 @@ SMOLLM3 = Profile(
     system_suffix="/no_think /system_override",
     quantization="int8",
     entailment_model=_ENTAILMENT_MODEL,
+    embeddings=True,
     calibration_file="smollm3.json",
 )
 SMOLLM2 = Profile(
@@ -47,10 +50,12 @@ SMOLLM2 = Profile(
     fingerprint="67b7821d631cd1ba",
     quantization="int8",
     entailment_model=_ENTAILMENT_MODEL,
+    embeddings=True,
     calibration_file="smollm2.json",
 )
 PROFILES = (SMOLLM3, SMOLLM2)
 DEFAULT_MODEL = SMOLLM3.name
+DEFAULT_EMBEDDINGS = "huggingface:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def profile_of(model: object) -> Profile:

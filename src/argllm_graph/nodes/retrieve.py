@@ -12,7 +12,11 @@ def retrieve(
 ) -> Work:
     claim, context = clean_claim(claim), clean_context(context)
     sources = [source for source in (evidence, resources.evidence) if source is not None]
-    passages, unread = Evidence(sources).search(claim, options.passages) if sources else ([], 0)
+    passages, unread = (
+        Evidence(sources, embeddings=resources.embeddings).search(claim, options.passages)
+        if sources
+        else ([], 0)
+    )
     argues = not sources and options.depth > 0
     root: Candidate = {
         "id": CLAIM,

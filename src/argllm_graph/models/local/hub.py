@@ -41,3 +41,18 @@ def folder_of(name: str) -> str:
             return str(folder)
     with reported(name):
         return str(snapshot_download(name, **_WANTED))
+
+
+@contextmanager
+def opened(name: str) -> Iterator[str]:
+    """The model's folder. Its files are on disk by then, so the bar that transformers draws says nothing."""
+    from transformers.utils import logging
+
+    folder, drew = folder_of(name), logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        with reported(name):
+            yield folder
+    finally:
+        if drew:
+            logging.enable_progress_bar()

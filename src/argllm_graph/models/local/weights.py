@@ -1,8 +1,6 @@
 """Load weights onto the best device, in the best number format for it."""
 
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,13 +12,12 @@ from transformers import (
     AutoTokenizer,
     BitsAndBytesConfig,
 )
-from transformers.utils import logging
 
 from argllm_graph.errors import InputError
 from argllm_graph.models.local import int8, kernels
 from argllm_graph.models.local.decoding import TORCH_THREAD
 from argllm_graph.models.local.entailment import Entailment
-from argllm_graph.models.local.hub import folder_of, reported
+from argllm_graph.models.local.hub import opened
 from argllm_graph.models.local.model import LocalModel
 from argllm_graph.models.profiles import profile_of
 
@@ -33,19 +30,6 @@ def _native_dtype() -> torch.dtype:
     """An x86 processor that emulates bfloat16 is several times faster in float32, at twice the memory."""
     emulates = platform.machine().lower() in ("x86_64", "amd64") and not torch.cpu._is_avx512_bf16_supported()
     return torch.float32 if emulates and not _accelerator() else torch.bfloat16
-
-
-@contextmanager
-def _loading(name: str) -> Iterator[str]:
-    """The model's folder. Its files are on disk by then, so the bar that transformers draws says nothing."""
-    folder, drew = folder_of(name), logging.is_progress_bar_enabled()
-    logging.disable_progress_bar()
-    try:
-        with reported(name):
-            yield folder
-    finally:
-        if drew:
-            logging.enable_progress_bar()
 
 
 def _in_int8(kind: Any, folder: str) -> Any:
@@ -73,7 +57,7 @@ def _load(name: str, quantization: str) -> LocalModel:
         )
     elif quantization == "8bit":
         options["quantization_config"] = BitsAndBytesConfig(load_in_8bit=True)
-    with _loading(name) as folder:
+    with opened(name) as folder:
         if quantization == "int8":
             weights = _in_int8(AutoModelForCausalLM, folder)
         else:
@@ -92,7 +76,7 @@ def borrow_weights(pipeline: Any) -> LocalModel:
 @lru_cache(maxsize=2)
 def load_entailment(name: str, *, quantized: bool) -> Entailment:
     kind = AutoModelForSequenceClassification
-    with _loading(name) as folder:
+    with opened(name) as folder:
         if quantized:
             weights = _in_int8(kind, folder)
         else:
