@@ -34,8 +34,11 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def answer(self, body):
+        return self.server.respond(body)
+
     def do_POST(self):
-        status, body = self.server.respond(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        status, body = self.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         data = json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -52,9 +55,10 @@ class StubServer(ThreadingHTTPServer):
     """`override(request)` may return a `completion` or a `failure`. Use it as a context manager."""
 
     request_queue_size = 256
+    handler = Handler
 
     def __init__(self, latency=0.0):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(("127.0.0.1", 0), self.handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.latency, self.override, self.truths, self.sides = latency, lambda request: None, {}, {}
         self.requests, self.in_flight, self.peak, self._lock = [], 0, 0, threading.Lock()

@@ -1,6 +1,7 @@
 """The built wheel, away from the checkout, and without the extras."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -49,8 +50,13 @@ def test_the_base_install_verifies_on_a_server(unpacked, server):
 
 
 @pytest.mark.parametrize(
-    ("words", "extra"), [(["verify", "It rains."], "local"), (["mcp"], "mcp"), (["serve"], "web")]
+    ("words", "said"),
+    [
+        (["verify", "It rains."], r'--model or ARGLLM_MODEL.* pip install .*"torch<[\d.]+,>=[\d.]+"'),
+        (["mcp"], r'pip install "mcp<[\d.]+,>=[\d.]+"$'),
+        (["serve"], r'pip install "starlette\S+" "uvicorn\S+"$'),
+    ],
 )
-def test_a_missing_extra_is_one_line_with_the_install_command(unpacked, words, extra):
+def test_a_missing_extra_is_one_line_with_the_install_command(unpacked, words, said):
     (line,) = argllm(unpacked, *words).stderr.splitlines()
-    assert f'pip install ".[{extra}]"' in line
+    assert re.search(said, line)

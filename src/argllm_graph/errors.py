@@ -1,7 +1,8 @@
 """The errors a user can cause. Each message is one line that names the cause and the way out."""
 
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -37,15 +38,29 @@ class MissingExtraError(ArgLLMError, ImportError):
 
 
 @contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
+def needs_extra(extra: str, feature: str = "This", way_out: str = "") -> Iterator[None]:
     """Turn a failed import into the command that installs what is missing."""
     try:
         yield
     except ModuleNotFoundError as error:
+        packages = " ".join(f'"{package}"' for package in _missing(extra) or [error.name])
         raise MissingExtraError(
-            f'This needs the "{extra}" extra ({error.name} is missing). '
-            f'In the argllm-graph checkout, run: pip install ".[{extra}]"'
+            f'{feature} needs the "{extra}" extra ({error.name} is missing). {way_out}'
+            f"To install it, run: pip install {packages}"
         ) from None
+
+
+def _missing(extra: str) -> list[str]:
+    """The extra's own requirements, which install anywhere. This package's name is not on PyPI."""
+    from importlib import metadata
+
+    wanted: dict[str, str] = {}
+    with suppress(metadata.PackageNotFoundError):
+        for line in metadata.requires("argllm-graph") or []:
+            if found := re.fullmatch(rf"(([\w.-]+)[^;]*);.*extra == ['\"]{extra}['\"]", line):
+                wanted[found[2]] = found[1].strip()
+    absent = [wanted[name] for name in wanted if not any(metadata.distributions(name=name))]
+    return absent or list(wanted.values())
 
 
 def first_problem(error: "ValidationError") -> tuple[str, str]:

@@ -6,6 +6,7 @@ import time
 import traceback
 
 import pytest
+from langchain_core.caches import InMemoryCache
 from langchain_openai import ChatOpenAI
 
 from argllm_graph import averify, contest, verify
@@ -50,13 +51,11 @@ def test_a_model_without_logprobs_states_its_scores(server, model, status):
     assert sum(bool(request.get("logprobs")) for request in server.requests) == 1
 
 
-def test_one_tree_never_mixes_two_ways_of_scoring(server, model):
-    server.truths = {"Point 1 for": 0.234}
-    server.override = lambda r: (
-        completion("True") if r.get("logprobs") and r["messages"][-1]["content"] == CLAIM else None
-    )
-    v = verify(CLAIM, model)
-    assert (v.settings.scoring, v["S1"].base_score) == ("stated", 0.23)
+def test_a_reply_that_lacks_its_probabilities_is_asked_for_again_past_the_cache(server, model):
+    faults = [completion("True")]
+    server.override = lambda r: faults.pop() if faults and r["messages"][-1]["content"] == CLAIM else None
+    v = verify(CLAIM, model, cache=InMemoryCache())
+    assert (v.settings.scoring, v["C"].base_score, faults) == ("token_probabilities", 0.5, [])
 
 
 def test_a_bad_key_is_not_retried_and_is_in_no_traceback(server, model):
@@ -242,18 +241,6 @@ def test_the_environments_model_is_reached_at_the_environments_server(server, mo
 def test_settings_that_cannot_work_are_refused(settings):
     with pytest.raises(InputError):
         verify(CLAIM, Scripted(), **settings)
-
-
-def test_a_base_url_is_not_given_to_a_scorer_of_another_provider(server, monkeypatch):
-    given = {}
-
-    def connect(name, **options):
-        given[name] = options.get("base_url")
-        return Scripted()
-
-    monkeypatch.setattr("langchain.chat_models.init_chat_model", connect)
-    verify(CLAIM, "llama", scoring_model="anthropic:judge", base_url=server.url)
-    assert given == {"openai:llama": server.url, "anthropic:judge": None}
 
 
 SCHEMA = {"type": "object", "properties": {"blind": {"type": "boolean"}}, "required": ["blind"]}

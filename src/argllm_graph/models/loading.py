@@ -4,14 +4,13 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, get_args
 
-from argllm_graph.errors import InputError, MissingExtraError, ModelUnavailableError, needs_extra
+from argllm_graph.errors import InputError, needs_extra
 from argllm_graph.models.profiles import DEFAULT_MODEL
 from argllm_graph.models.requests import Model
-from argllm_graph.models.wrappers import clients, field_among, name_of, with_clients
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -47,9 +46,13 @@ class Connection:
             raise InputError("The concurrency is a whole number from 1 to 1,024.")
 
     @property
+    def openai_default_url(self) -> str | None:
+        return os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
+
+    @property
     def openai_url(self) -> str | None:
         """Where an OpenAI client made from this would send its requests, if not to OpenAI."""
-        return self.base_url or os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
+        return self.base_url or self.openai_default_url
 
     @property
     def chat_fields(self) -> dict[str, Any]:
@@ -71,7 +74,9 @@ def protocol(model: ModelLike) -> str | None:
     """What a server of this model would have to speak. Local weights and objects need no address."""
     if not isinstance(model, str) or model.startswith("huggingface:"):
         return None
-    return model.partition(":")[0] if model.startswith(("anthropic:", "ollama:")) else "openai"
+    from argllm_graph.models.providers import provider_of
+
+    return provider_of(model) or "openai"
 
 
 def load_model(model: ModelLike = None, connection: Connection | None = None) -> Model:
@@ -86,56 +91,39 @@ def load_model(model: ModelLike = None, connection: Connection | None = None) ->
         return model
 
 
+def _needs_weights(name: str) -> AbstractContextManager[None]:
+    way_out = "To do without, name a hosted model with --model or ARGLLM_MODEL, as in openai:gpt-4o-mini. "
+    return needs_extra("local", "The embedded model" if name == DEFAULT_MODEL else name, way_out)
+
+
 def _from_name(name: str, connection: Connection) -> Model:
     if name.startswith("huggingface:"):
         connection.refuse_chat_fields("local weights")
         if connection.base_url and name == DEFAULT_MODEL:
             raise InputError("A base URL needs the name of a model on that server, such as openai:my-model.")
-        with needs_extra("local"):
+        with _needs_weights(name):
             from argllm_graph.models.local.weights import load_weights
         return load_weights(name, connection.quantization)
 
     from argllm_graph.models.chat import ChatModel, Traits
+    from argllm_graph.models.providers import connect
 
-    chat = _connect(name, connection)
+    chat = connect(name, connection)
     key = (name, connection.base_url or getattr(chat, "openai_api_base", None))
     traits = _traits_by_name.setdefault(key, Traits())
-    return ChatModel(name, chat, traits, connection.timeout, connection.concurrency)
-
-
-def _connect(name: str, connection: Connection) -> Any:
-    from langchain.chat_models import init_chat_model
-
-    from argllm_graph.models.failures import without_keys
-
-    options = connection.chat_fields
-    if connection.base_url:
-        options["base_url"] = connection.base_url
-    if name.startswith("ollama:"):
-        options["client_kwargs"] = {"timeout": connection.timeout}
-    elif connection.base_url and protocol(name) == "openai":
-        name = "openai:" + name.removeprefix("openai:")
-        options["api_key"] = os.environ.get("OPENAI_API_KEY") or "no key is needed"
-    if name.startswith("openai:") and not os.environ.get("OPENAI_PROXY"):
-        from argllm_graph.models.connections import shared_client
-
-        options["http_client"] = shared_client()
-    try:
-        return init_chat_model(name or "?", **options)
-    except ImportError as error:
-        raise MissingExtraError(without_keys(str(error))) from None
-    except Exception as error:
-        if "infer model provider" in str(error) or "Unsupported provider" in str(error):
-            raise ModelUnavailableError(
-                f'Unknown model "{name}". Write provider:model, as in openai:gpt-4o-mini or {DEFAULT_MODEL}.'
-            ) from None
-        raise ModelUnavailableError(f"Cannot use {name}: {without_keys(str(error))}") from None
+    return ChatModel(name, chat, traits, connection)
 
 
 def _from_object(chat: Any, connection: Connection) -> Model:
     from langchain_core.runnables import Runnable
 
     from argllm_graph.models.chat import ChatModel, Traits
+    from argllm_graph.models.clients import clients, has_field, name_of, with_clients
+
+    def equipped(client: Any) -> Any:
+        if not has_field(client, "rate_limiter"):
+            connection.refuse_chat_fields(f"a {type(client).__name__}")
+        return client.model_copy(update=connection.chat_fields)
 
     if not isinstance(chat, Runnable):
         raise InputError(f"A model is a LangChain chat model or its name, not {type(chat).__name__}.")
@@ -144,17 +132,8 @@ def _from_object(chat: Any, connection: Connection) -> Model:
 
         connection.refuse_chat_fields("local weights")
         return _once_for(chat, lambda: borrow_weights(pipeline))
-    equipped = with_clients(chat, partial(_equipped, connection)) if connection.chat_fields else chat
-    return ChatModel(
-        name_of(chat), equipped, _once_for(chat, Traits), connection.timeout, connection.concurrency
-    )
-
-
-def _equipped(connection: Connection, client: Any) -> Any:
-    """A shallow copy that has the rate limiter and the cache."""
-    if not field_among(("rate_limiter",), client):
-        connection.refuse_chat_fields(f"a {type(client).__name__}")
-    return client.model_copy(update=connection.chat_fields)
+    used = with_clients(chat, equipped) if connection.chat_fields else chat
+    return ChatModel(name_of(chat), used, _once_for(chat, Traits), connection)
 
 
 def _once_for(chat: object, make: Callable[[], T]) -> T:
@@ -175,7 +154,7 @@ def load_entailment(name: str, *, quantized: bool) -> "Entailment":
 
 def download(model: ModelLike, connection: Connection, entailment_model: str | None) -> None:
     if isinstance(model, str) and model.startswith("huggingface:") and not connection.base_url:
-        with needs_extra("local"):
+        with _needs_weights(model):
             from argllm_graph.models.local import hub
         hub.folder_of(model)
         if entailment_model:

@@ -1,14 +1,22 @@
-"""Read labels and numbers out of what a model said. A reply that holds none is an error, never a guess."""
+"""Read a provider's message, and the label or number in it. One that has none is an error, never a guess."""
 
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from textwrap import shorten
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from argllm_graph.errors import ModelError
 from argllm_graph.models.requests import Reply
+from argllm_graph.verification import Usage
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
+
+REASON_KEYS = ("normalized_finish_reason", "finish_reason", "done_reason", "stop_reason", "stopReason")
 
 # Below this the model was about to say something else, and the ratio between labels is noise.
 LEAST_LABEL_MASS = 0.2
@@ -41,6 +49,51 @@ _UNTAGGED_THOUGHTS = re.compile(
 )
 
 Token = Mapping[str, Any]
+
+
+def reply_in(message: "BaseMessage", *, as_json: bool = False) -> Reply:
+    metadata, counts = message.response_metadata, getattr(message, "usage_metadata", None) or {}
+    reasons = {str(metadata.get(key)).lower() for key in REASON_KEYS}
+    cut_off = bool(reasons & {"length", "max_tokens"})
+    blocked = (metadata.get("prompt_feedback") or {}).get("block_reason")  # Gemini's
+    text = without_thinking(message.text, cut_off=cut_off)
+    return Reply(
+        _json_in(message, text) if as_json else text,
+        cut_off=cut_off,
+        refused=bool(
+            reasons & {"refusal", "content_filter"} or message.additional_kwargs.get("refusal") or blocked
+        ),
+        usage=Usage(
+            calls=1, input_tokens=counts.get("input_tokens", 0), output_tokens=counts.get("output_tokens", 0)
+        ),
+    )
+
+
+def _json_in(message: "BaseMessage", text: str) -> str:
+    """Some providers' structured output is a tool call. A model that is merely asked may add words."""
+    for call in getattr(message, "tool_calls", ()):
+        return json.dumps(call["args"], ensure_ascii=False)
+    with suppress(ValueError, RecursionError):
+        start = text.index("{")
+        return text[start : json.JSONDecoder().raw_decode(text, start)[1]]
+    return text
+
+
+def tokens_in(message: "BaseMessage") -> list[Token]:
+    """OpenAI's shape is {"content": [dicts]}; Ollama's is a bare list of objects.
+
+    The written token's probability alone cannot weigh one label against another, so that counts as none.
+    """
+    found = message.response_metadata.get("logprobs")
+    listed = found.get("content") if isinstance(found, Mapping) else found
+    tokens = [_token(entry) for entry in listed] if isinstance(listed, list) else []
+    return tokens if any(token["top_logprobs"] for token in tokens) else []
+
+
+def _token(entry: Any) -> Token:
+    fields = entry if isinstance(entry, Mapping) else getattr(entry, "model_dump", dict)()
+    options = [o for o in fields.get("top_logprobs") or [] if o.get("token") and o.get("logprob") is not None]
+    return {"token": fields.get("token") or "", "top_logprobs": options}
 
 
 def quoted(text: str) -> str:
