@@ -7,11 +7,15 @@ import traceback
 
 import pytest
 from langchain_core.caches import InMemoryCache
+from langchain_core.rate_limiters import InMemoryRateLimiter
+from langchain_core.runnables import RunnableLambda
+from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 from langchain_openai import ChatOpenAI
 
 from argllm_graph import averify, contest, verify
 from argllm_graph.errors import InputError, ModelError, ModelUnavailableError
-from argllm_graph.models import Prompt, Write, load_model
+from argllm_graph.models import Connection, Prompt, Write, load_model
+from argllm_graph.threads import Cancellation, Cancelled
 from tests.scripted import Scripted, logprobs_of
 from tests.stub_server import completion, failure
 
@@ -264,3 +268,42 @@ def test_a_server_without_structured_output_is_asked_for_json_in_words(server, m
 def test_a_model_without_structured_output_is_asked_for_json_in_words():
     model = Scripted(override=lambda system, question: '{"blind": false}.' if "JSON" in question else "No.")
     assert load_model(model).ask([FOR_JSON])[0].text == '{"blind": false}'
+
+
+def test_a_cancel_stops_the_requests_that_wait_in_the_queue(server, model):
+    with Cancellation() as scope, pytest.raises(Cancelled):
+        server.override = lambda request: scope.cancel()
+        load_model(model, Connection(concurrency=1)).ask([FOR_JSON] * 20)
+    assert len(server.requests) == 1
+
+
+def test_a_cancel_stops_the_requests_that_wait_at_the_rate_limiter(server, model):
+    class CancelledMeanwhile(InMemoryRateLimiter):
+        def acquire(self, *, blocking=True):
+            scope.cancel()
+            return True
+
+    with Cancellation() as scope, pytest.raises(Cancelled):
+        load_model(model, Connection(rate_limiter=CancelledMeanwhile())).ask([FOR_JSON])
+    assert not server.requests
+
+
+@pytest.mark.parametrize("retrier", ["the SDK", "with_retry"])
+def test_a_cancel_stops_retries(server, retrier):
+    once = ChatOpenAI(model="stub", base_url=server.url, api_key=KEY, max_retries=0)
+    named = load_model("stub", Connection(server.url))
+    model = named if retrier == "the SDK" else load_model(once.with_retry(wait_exponential_jitter=False))
+    with Cancellation() as scope, pytest.raises(Cancelled):
+        server.override = lambda request: scope.cancel() or failure(500, "Oops.")
+        model.ask([FOR_JSON])
+    assert len(server.requests) == 1
+
+
+def test_each_call_is_a_child_of_the_callers_run_and_has_its_tags(server, model):
+    requests = [Write(Prompt((("user", f"Say {n}."),)), 9, until="sentence") for n in range(3)]
+    collector = RunCollectorCallbackHandler()
+    RunnableLambda(load_model(model).ask).invoke(requests, {"callbacks": [collector], "tags": ["mine"]})
+    (root,) = collector.traced_runs
+    assert [set(run.tags) for run in root.child_runs] == [{"mine", "nostream", "argllm"}] * len(
+        server.requests
+    )

@@ -83,3 +83,17 @@ def test_a_runnable_may_answer_with_text_and_nothing_else():
     assert verify(CLAIM, Scripted() | StrOutputParser()).verdict == "false"
     with pytest.raises(ModelError, match="not a message"):
         verify(CLAIM, Scripted() | (lambda message: {"answer": message.text}))
+
+
+def test_a_fallback_scores_as_the_first_choice_did(server):
+    model = client(server, "first").with_fallbacks([client(server, "second")])
+    before = verify(CLAIM, model)
+    server.override = lambda request: failure(500, "Down.") if request["model"] == "first" else None
+    after = verify(CLAIM, model)
+    assert (after.settings.scoring, after.strength) == ("token_probabilities", before.strength)
+
+
+def test_a_model_that_streams_is_not_streamed_and_stays_as_it_was(server):
+    model = client(server, streaming=True)
+    assert verify(CLAIM, model).verdict == "false"
+    assert (model.streaming, model.max_tokens, model.rate_limiter) == (True, None, None)

@@ -1,6 +1,7 @@
 """Each provider's real LangChain package, against a loopback stub of its wire format."""
 
 import os
+import re
 import socket
 import threading
 import time
@@ -111,11 +112,8 @@ def test_a_base_url_gets_the_named_providers_key_and_no_other(server, provider):
     verify(CLAIM, name_of(provider), base_url=server.address_of(f"own/{provider}"), depth=0)
     for request in server.requests:
         assert request["path"].startswith(f"/own/{provider}/")
-        assert {p for p in PROVIDERS if key_of(p) in request["headers"]} - {
-            "bedrock",
-            "bedrock_converse",
-        } <= {provider}
-        assert key_of(provider) in request["headers"]
+        assert set(re.findall(r"key-of-\w+", request["headers"])) == {key_of(provider)}
+        assert ("org-of-openai" in request["headers"]) == (provider == "openai")
         assert f"{provider}:" not in request.get("model", "")
 
 

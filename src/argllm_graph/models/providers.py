@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from argllm_graph.models.loading import Connection
 
 ADDRESS_FIELDS = {"azure_openai": "azure_endpoint", "bedrock": "endpoint_url"}
+AZURE_KEYS = ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
 OLLAMA_AT_ONCE = 4
 OLLAMA_WINDOW = 4096
 
@@ -51,6 +52,8 @@ def connect(name: str, connection: "Connection") -> Any:
         options[ADDRESS_FIELDS.get(provider, "base_url")] = url
         if provider == "openai" and (keyless or not os.environ.get("OPENAI_API_KEY")):
             options["api_key"] = NO_KEY
+    if provider == "azure_openai" and not any(map(os.environ.get, AZURE_KEYS)):  # It would take OpenAI's.
+        raise ModelUnavailableError(f"Cannot use {name}: set {' or '.join(AZURE_KEYS)}.")
     if provider in ("openai", "azure_openai") and not os.environ.get("OPENAI_PROXY"):
         options["http_client"] = _lending_client()
     elif provider == "ollama":  # Its timeout also runs while a request waits for those before it.
@@ -58,7 +61,7 @@ def connect(name: str, connection: "Connection") -> Any:
     elif provider in ("mistralai", "bedrock", "bedrock_converse"):  # These take none with a call.
         options["timeout"] = math.ceil(connection.timeout)
     chat = _initialised(name, options)
-    if keyless:
+    if keyless or provider == "azure_openai":
         chat.root_client.organization = chat.root_client.project = None
     if url and not any(url.rstrip("/") in field for field in vars(chat).values() if isinstance(field, str)):
         raise ModelUnavailableError(f"{name} takes no base URL. Pass a chat model that has the address.")
