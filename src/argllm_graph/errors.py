@@ -43,7 +43,7 @@ def needs_extra(extra: str, feature: str = "This", way_out: str = "") -> Iterato
     try:
         yield
     except ModuleNotFoundError as error:
-        packages = " ".join(f'"{package}"' for package in _missing(extra) or [error.name])
+        packages = " ".join(f'"{package}"' for package in _missing(extra) or [str(error.name)])
         raise MissingExtraError(
             f'{feature} needs the "{extra}" extra ({error.name} is missing). {way_out}'
             f"To install it, run: pip install {packages}"

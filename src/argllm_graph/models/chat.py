@@ -163,7 +163,7 @@ class ChatModel:
             schema = json.dumps({"title": "reply"} | dict(request.schema))
             prompt = replace(prompt, cue=f"{prompt.cue}\n\nReply with JSON alone, in this schema: {schema}")
         messages = _messages_for(prompt)
-        window = traits.window and traits.window.holding("\n".join(m.text for m in messages), cap)
+        window = traits.window.holding("\n".join(m.text for m in messages), cap) if traits.window else None
         call = Call(
             cap if traits.takes_a_cap else None,
             logprobs,
