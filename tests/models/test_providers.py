@@ -200,6 +200,32 @@ def test_an_argument_that_a_filter_stops_is_declined(server, provider, filtered)
     assert [(dropped.relation, dropped.reason) for dropped in v.dropped] == [("attack", "declined")]
 
 
+@pytest.mark.parametrize("scoring", ["auto", "stated"])
+def test_an_argument_that_a_filter_will_not_score_is_declined_with_all_below_it(server, scoring):
+    def filter_scoring(request):
+        scores = request["cap"] != 64 or "0 to 100" in str(request["messages"])
+        return (
+            FILTERED
+            if scores
+            and question(request).startswith(("Point 1 against (Bats", "Claim: Point 1 against (Bats"))
+            else None
+        )
+
+    server.override = filter_scoring
+    v = verify(CLAIM, name_of("azure_openai"), depth=2, scoring=scoring)
+    assert {argument.id for argument in v.arguments} == {"C", "S1", "S1.S1", "S1.A1"}
+    assert [(d.parent, d.reason, d.text) for d in v.dropped] == [
+        ("C", "declined", "Point 1 against (Bats are blind).")
+    ]
+    assert (v.settings.scoring == "stated") == (scoring == "stated")
+
+
+def test_a_claim_that_a_filter_will_not_score_is_an_error(server):
+    server.override = lambda request: FILTERED if CLAIM in question(request) else None
+    with pytest.raises(ModelError, match="refused"):
+        verify(CLAIM, name_of("azure_openai"))
+
+
 def test_five_alternatives_to_a_token_are_enough(server):
     server.override = lambda r: failure(400, "At most 5.") if r.get("top_logprobs", 0) > 5 else None
     assert verify(CLAIM, name_of("openai")).settings.scoring == "token_probabilities"

@@ -131,6 +131,8 @@ class ChatModel:
         if self._traits.logprobs and not (tokens or reply.refused):
             again, tokens = self._complete(request, logprobs=True, cached=False)
             reply = _charged(again, reply.usage)
+        if reply.refused and request.may_refuse:
+            return reply
         if reply.refused:
             raise ModelError(f"{self.name} refused to give a score. Reword the claim, or try another model.")
         if self._traits.logprobs:

@@ -41,11 +41,13 @@ class Choose:
     """Ask which of `labels`, each one word, begins the reply.
 
     A model that gives no token probabilities is asked `otherwise` instead, if there is one.
+    A refusal is an error, unless the caller will look for one and says so with `may_refuse`.
     """
 
     prompt: Prompt
     labels: tuple[str, ...]
     otherwise: Write | None = None
+    may_refuse: bool = False
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ class Judgement:
     """A passage is taken at its word."""
     sides: Sides | None = None
     """None for the claim, and for the paper's arguments, whose one score covers their side too."""
+    declined: bool = False
+    """A content filter refused to score one of the model's own arguments."""
 
 
 def judge(
@@ -41,7 +43,9 @@ def judge(
                 judgements[label].sides = reading.argument_sides(entailment, text, parent)
             else:
                 prompt = prompts.side.fill(context, statement=text, parent=parent)
-                requests[label, "sides"] = Choose(prompt, SIDE_LABELS)
+                requests[label, "sides"] = Choose(
+                    prompt, SIDE_LABELS, may_refuse=candidate["origin"] == "model"
+                )
         elif not (text := without_instructions(text).strip()):
             judgements[label].sides = NEITHER
         elif entailment:
@@ -50,7 +54,11 @@ def judge(
             requests[label, "sides"] = passage_request(text, parent, context, options, prompts)
 
     replies = resources.scorer.ask(list(requests.values())) if requests else []
+    written = {c["id"] for c in candidates if c["origin"] == "model" and c["parent"]}
     for (label, about), reply in zip(requests, replies, strict=True):
+        if reply.refused and label in written:
+            judgements[label].declined = True
+            continue
         setattr(judgements[label], about, truth_in(reply) if about == "truth" else sides_in(reply))
     if entailment and context and not options.paper:
         for candidate in (c for c in candidates if c["origin"] != "evidence"):
@@ -72,7 +80,7 @@ def truth_request(candidate: Candidate, context: str | None, options: Options, p
     stated = number_request(prompts.confidence.fill(context, statement=statement))
     if options.scoring == "stated":
         return stated
-    return Choose(prompts.truth.fill(context, statement=statement), TRUTH_LABELS, otherwise=stated)
+    return Choose(prompts.truth.fill(context, statement=statement), TRUTH_LABELS, stated, may_refuse=True)
 
 
 def passage_request(

@@ -17,14 +17,20 @@ def score(state: Work, resources: Resources) -> Work:
     options, context = Options(**state["inquiry"]["options"]), state["inquiry"]["context"]
     unscored = [candidate for candidate in state["candidates"] if "base_score" not in candidate]
     judgements, replies = judge(unscored, context, options, resources)
-    scoring = "token_probabilities" if all(reply.probabilities for reply in replies) else "stated"
+    scoring = "token_probabilities" if all(r.probabilities or r.refused for r in replies) else "stated"
     calibration = None if options.paper else resources.calibration
     if calibration and replies and calibration.scoring != scoring:
         calibration = None
 
     candidates, dropped = [], list(state["dropped"])
+    declined = {label for label, judgement in judgements.items() if judgement.declined}
     for candidate in state["candidates"]:
-        if candidate["id"] not in judgements:
+        if candidate["id"] in declined or candidate["parent"] in declined:
+            declined.add(candidate["id"])
+            dropped.append(
+                {key: dict(candidate)[key] for key in ("parent", "relation", "text")} | {"reason": "declined"}
+            )
+        elif candidate["id"] not in judgements:
             candidates.append(candidate)
         elif placed := scored(candidate, judgements[candidate["id"]], calibration):
             candidates.append(placed)
@@ -45,7 +51,7 @@ def score(state: Work, resources: Resources) -> Work:
     usage = (Usage(**state["usage"]) + total_usage(replies)).to_dict()
     return {
         "candidates": candidates,
-        "dropped": dropped,
+        "dropped": [entry for entry in dropped if entry["parent"] not in declined],
         "usage": usage,
         "settings": settings,
     }
