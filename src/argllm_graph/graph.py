@@ -134,7 +134,7 @@ def contested(
 ) -> Verification:
     if not edits or v.has_group(group):
         return run.keep(v)
-    state = State(**editing(v, edits, run), actor=actor, author=author, group=group or new_id())
+    state = editing(v, edits, run) | State(actor=actor, author=author, group=group or new_id())
     return Verification.load(invoke(replace(run, review=False), state, config)["verification"] or {})
 
 
@@ -190,7 +190,7 @@ def _step(stage: Stage, work: Callable[[State, Run], Work], bound: Run | None, s
         if not (run.review and stage != "retrieve" and state["edits"]):
             raise
         update = back_to_review(state, error)
-    return State(**update, unseen=True) if run.review else State(**update)
+    return update | State(unseen=True) if run.review else update
 
 
 @dataclass(eq=False)

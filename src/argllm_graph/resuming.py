@@ -82,19 +82,19 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
     is half-way through the first.
     """
 
-    def stream(self, input: Any, config: RunnableConfig | None = None, **how: Any) -> Iterator[Any]:  # type: ignore[override]
+    def stream(self, input: Any, config: RunnableConfig | None = None, **how: Any) -> Iterator[Any]:
         if _answers(input) and config:
             _refuse_if_late(input.resume, self.get_state(config))
             how["durability"] = how.get("durability") or "exit"
         yield from super().stream(input, config, **how)
 
-    async def astream(  # type: ignore[override]
+    async def astream(
         self, input: Any, config: RunnableConfig | None = None, **how: Any
     ) -> AsyncIterator[Any]:
         if _answers(input) and config:
             _refuse_if_late(input.resume, await self.aget_state(config))
             how["durability"] = how.get("durability") or "exit"
-        async with aclosing(super().astream(input, config, **how)) as parts:
+        async with aclosing(super().astream(input, config, **how)) as parts:  # type: ignore[type-var]
             async for part in parts:
                 yield part
 

@@ -1,6 +1,8 @@
 """The settings that every entry point takes, and what a run of the graph works with once they are bound."""
 
+import hashlib
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict
@@ -87,6 +89,21 @@ class Run:
         )
         return cls(Options().replacing(given), resources, ledger, review)
 
+    def fingerprint(self) -> dict[str, object]:
+        """Whatever shapes a verdict, as JSON. Concurrency, timeouts, rates and keys do not."""
+        resources = self.resources
+        model, scorer = resources.chosen_model, resources.chosen_scoring_model
+        calibration, url = resources.chosen_calibration, resources.connection.openai_url
+        return self.options.model_dump() | {
+            "model": model if isinstance(model, str) else resources.model.name,
+            "scoring model": scorer if isinstance(scorer, str | None) else resources.scorer.name,
+            "quantization": resources.connection.quantization,
+            "prompts": resources.prompts.fingerprint,
+            "calibration": calibration if isinstance(calibration, str) else _digest(repr(calibration)),
+            "evidence": resources.evidence and resources.evidence.fingerprint()[:12],
+            "server": url and _digest(re.sub(r"(?<=://)[^/]*@|/+$", "", url)),
+        }
+
     def needs_review(self, v: Verification) -> bool:
         if callable(self.review):
             return bool(self.review(v))
@@ -96,3 +113,7 @@ class Run:
         """Store it, unless the caller has gone. It comes back with any edits that others stored meanwhile."""
         check_cancelled()
         return self.ledger.save(v) if self.ledger is not None and self.store else v
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

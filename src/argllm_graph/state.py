@@ -56,7 +56,7 @@ class Topic(TypedDict):
     """Arguments a side that it has had already: asking the same way again would only repeat them."""
 
 
-class Work(TypedDict, total=False):
+class State(TypedDict, total=False):
     inquiry: Inquiry
     topics: list[Topic]
     candidates: list[Candidate]
@@ -80,6 +80,16 @@ class Work(TypedDict, total=False):
     """Of the conversation with the reviewer."""
     problem: str | None
     """Why the reviewer's last answer was not taken."""
+    # These last one step, so a second claim on a thread inherits nothing from the first.
+    claim: Annotated[str, EphemeralValue]
+    context: Annotated[str | None, EphemeralValue]
+    evidence: Annotated[Any, EphemeralValue]
+    unseen: Annotated[bool, UntrackedValue]
+    """The state has changed since the run last paused. It is not checkpointed, so a resume finds it unset."""
+
+
+Work = State
+"""What a node changes of it."""
 
 
 class Input(TypedDict):
@@ -90,15 +100,6 @@ class Input(TypedDict):
 
 class Output(TypedDict):
     verification: Json
-
-
-class State(Work, total=False):
-    # These last one step, so a second claim on a thread inherits nothing from the first.
-    claim: Annotated[str, EphemeralValue]
-    context: Annotated[str | None, EphemeralValue]
-    evidence: Annotated[Any, EphemeralValue]
-    unseen: Annotated[bool, UntrackedValue]
-    """The state has changed since the run last paused. It is not checkpointed, so a resume finds it unset."""
 
 
 class Event(TypedDict):

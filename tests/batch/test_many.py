@@ -1,9 +1,11 @@
+import asyncio
 import itertools
 import threading
 
 import pytest
 from langchain_core.caches import InMemoryCache
 from langchain_core.rate_limiters import InMemoryRateLimiter
+from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 
 from argllm_graph import Ledger, averify_many, verify_many
 from argllm_graph.batch import SQLiteCache
@@ -121,3 +123,22 @@ def test_a_cache_file_keeps_scores_exactly_and_holds_no_key(server, tmp_path, mo
 def test_local_weights_serve_a_batch():
     results = list(verify_many(["Bats are blind.", "Ice is cold.", "Fish fly."], SMALL_MODEL, depth=0))
     assert len({result.strength for result in results} - {None}) == 3
+
+
+async def test_a_cancel_stops_the_rows_in_flight_and_stores_nothing():
+    asked, answer = threading.Event(), threading.Event()
+    model, ledger = Scripted(delay=lambda question: (asked.set(), answer.wait(30), 0)[-1]), Ledger()
+    claims = [f"Claim {number} holds." for number in range(50)]
+    task = asyncio.ensure_future(averify_many(claims, model, ledger=ledger, concurrency=4))
+    await asyncio.to_thread(asked.wait, 30)
+    task.cancel()
+    await asyncio.wait([task])
+    answer.set()
+    await asyncio.sleep(0.3)
+    assert (len(model.questions) <= 4, ledger.list()) == (True, [])
+
+
+def test_each_row_is_one_trace():
+    collector = RunCollectorCallbackHandler()
+    list(verify_many(["Bats see.", "Cats purr."], Scripted(), config={"callbacks": [collector]}))
+    assert sorted(run.inputs["claim"] for run in collector.traced_runs) == ["Bats see.", "Cats purr."]

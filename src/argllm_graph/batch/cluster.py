@@ -5,16 +5,17 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from langchain_core.rate_limiters import InMemoryRateLimiter
+from langchain_core.runnables import RunnableConfig
 
-from argllm_graph.batch.results import Result
-from argllm_graph.batch.rows import Row
-from argllm_graph.batch.runners import RowVerifier
+from argllm_graph.batch.rows import Result, Row
+from argllm_graph.batch.runners import Threads
 from argllm_graph.errors import ArgLLMError, InputError
 from argllm_graph.models.failures import without_keys
 from argllm_graph.verification.fields import new_id
@@ -32,23 +33,26 @@ class ClusterError(ArgLLMError):
 class Recipe(WorkerPlugin):
     """Dask hands this to every worker, late and restarted ones too. Each builds its verifier once."""
 
-    def __init__(self, keywords: bytes) -> None:
+    def __init__(self, pickled: bytes) -> None:
         self.name = f"argllm-{new_id()}"
-        self._keywords = keywords
+        self._pickled = pickled
 
     def setup(self, worker: object) -> None:
         self._lock = threading.Lock()
         self._limiter = InMemoryRateLimiter(check_every_n_seconds=0.01)
-        self._verify: RowVerifier | None = None
+        self._threads: Threads | None = None
 
     def verify(self, row: Row, rate: float | None) -> Result:
         with self._lock:
-            if self._verify is None:
-                limited: dict[str, Any] = {"rate_limiter": self._limiter} if rate else {}
-                self._verify = RowVerifier(Verifier(**pickle.loads(self._keywords) | limited))
+            if self._threads is None:
+                verifier, config = pickle.loads(self._pickled)
+                if rate:
+                    resources = verifier.resources
+                    resources.connection = replace(resources.connection, rate_limiter=self._limiter)
+                self._threads = Threads(verifier, config)
         if rate:
             self._limiter.requests_per_second = rate
-        return self._verify(row)
+        return self._threads.verify(row)
 
 
 def verify_row(recipe: str, row: Row, rate: float | None) -> Result:
@@ -56,10 +60,10 @@ def verify_row(recipe: str, row: Row, rate: float | None) -> Result:
 
 
 class Cluster:
-    def __init__(self, verifier: Verifier, address: str) -> None:
+    def __init__(self, verifier: Verifier, address: str, config: RunnableConfig | None) -> None:
         limiter = verifier.resources.connection.rate_limiter
         self._rate = limiter.requests_per_second if isinstance(limiter, InMemoryRateLimiter) else None
-        self._recipe = Recipe(_pickled(verifier, without_limiter=self._rate is not None))
+        self._recipe = Recipe(_pickled(verifier, config, without_limiter=self._rate is not None))
         self._address = address
         self._threads, self._counted_at = [1], 0.0
         try:
@@ -119,8 +123,8 @@ class Cluster:
         )
 
 
-def _pickled(verifier: Verifier, *, without_limiter: bool) -> bytes:
-    """The keywords of an equal verifier. Files are read here, so workers need no shared disk."""
+def _pickled(verifier: Verifier, config: RunnableConfig | None, *, without_limiter: bool) -> bytes:
+    """An equal verifier that has loaded no model. Files are read here, so workers need no shared disk."""
     resources = verifier.resources
     if not isinstance(resources.chosen_model, str) or not isinstance(
         resources.chosen_scoring_model, str | None
@@ -128,18 +132,12 @@ def _pickled(verifier: Verifier, *, without_limiter: bool) -> bytes:
         raise InputError("Each worker loads its own model, so give its name, such as openai:gpt-4o-mini.")
     if resources.evidence is not None:
         resources.evidence.count()
-    keywords = verifier.options.model_dump(exclude_unset=True) | vars(resources.connection)
-    keywords |= {
-        "model": resources.chosen_model,
-        "scoring_model": resources.chosen_scoring_model,
-        "prompts": resources.prompts,
-        "embeddings": resources.chosen_embeddings,
-        "calibration": resources.chosen_calibration,
-        "evidence": resources.evidence,
-    }
+    connection = replace(resources.connection, rate_limiter=None) if without_limiter else resources.connection
+    sent = copy(verifier)
+    sent.resources, sent.ledger = replace(resources, connection=connection), None
     try:
-        return pickle.dumps(keywords | ({"rate_limiter": None} if without_limiter else {}))
+        return pickle.dumps((sent, config))
     except (pickle.PicklingError, TypeError, AttributeError):
         raise InputError(
-            "A retriever, cache or rate limiter must be picklable to reach the workers."
+            "A retriever, cache, rate limiter or callback must be picklable to reach the workers."
         ) from None

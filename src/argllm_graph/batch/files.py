@@ -1,24 +1,26 @@
 """A batch that writes to a file, and carries on where an earlier run of it stopped."""
 
-import hashlib
 import os
-import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from argllm_graph.batch.many import Claims, rows_of
+from langchain_core.runnables import RunnableConfig
+
+from argllm_graph.batch.many import Claims, rows_of, run
 from argllm_graph.batch.output import Output
 from argllm_graph.batch.plan import Plan
-from argllm_graph.batch.results import Result
-from argllm_graph.batch.runners import run
+from argllm_graph.batch.rows import Result
 from argllm_graph.errors import InputError, StorageError
 from argllm_graph.models import ModelLike
 from argllm_graph.verifier import Verifier, VerifierSettings
+
+if TYPE_CHECKING:
+    from argllm_graph.ledger import Ledger
 
 SAMPLE_ERRORS = 5
 
@@ -59,6 +61,8 @@ def verify_file(
     overwrite: bool = False,
     moved: bool = False,
     scheduler: str | None = None,
+    ledger: "Ledger | None" = None,
+    config: RunnableConfig | None = None,
     on_progress: Callable[[Tally], object] = lambda tally: None,
     **settings: Unpack[VerifierSettings],
 ) -> Tally:
@@ -67,7 +71,7 @@ def verify_file(
     Called again, it keeps the verified rows and does the others, error rows included. It refuses other
     settings, or a change to a verified row, unless told to `overwrite`; `moved` allows a new server address.
     """
-    rows, verifier = rows_of(claims, encoding), Verifier(model, **settings)
+    rows, verifier = rows_of(claims, encoding), Verifier(model, ledger=ledger, **settings)
     try:
         out = Output(_writable(output, claims))
         with closing(Plan(out.path)) as plan:
@@ -78,7 +82,7 @@ def verify_file(
                 )
             if not (total := plan.take_in(rows)):
                 raise InputError("The input holds no claims.")
-            verdicts, now = plan.match(() if overwrite else out.verified()), _settings_of(verifier)
+            verdicts, now = plan.match(() if overwrite else out.verified()), verifier.run().fingerprint()
             if verdicts:
                 _refuse_changes(plan, now, moved)
             # The old rows go before the new plan is stored, so that a crash between the two mixes nothing.
@@ -87,7 +91,7 @@ def verify_file(
             tally = Tally(total, verdicts.total(), verdicts)
             on_progress(tally)
             if tally.done < total:
-                for number, result in run(plan.pending(), verifier, scheduler, in_order=False):
+                for number, result in run(plan.pending(), verifier, scheduler, config, in_order=False):
                     plan.place(number, out.append(result))
                     tally.add(result)
                     on_progress(tally)
@@ -109,30 +113,6 @@ def _writable(output: Path, claims: Claims) -> Path:
     if isinstance(claims, os.PathLike) and path.exists() and Path(claims).exists() and path.samefile(claims):
         raise InputError("The output is the input file. Give it another name.")
     return path
-
-
-def _settings_of(verifier: Verifier) -> dict[str, object]:
-    """Whatever shapes a verdict. Concurrency, timeouts, rates and keys may differ from run to run."""
-    resources = verifier.resources
-    model, scorer, calibration = (
-        resources.chosen_model,
-        resources.chosen_scoring_model,
-        resources.chosen_calibration,
-    )
-    url = resources.connection.openai_url
-    return verifier.options.model_dump() | {
-        "model": model if isinstance(model, str) else resources.model.name,
-        "scoring model": scorer if isinstance(scorer, str | None) else resources.scorer.name,
-        "quantization": resources.connection.quantization,
-        "prompts": resources.prompts.fingerprint,
-        "calibration": calibration if isinstance(calibration, str) else _digest(repr(calibration)),
-        "evidence": resources.evidence and resources.evidence.fingerprint()[:12],
-        "server": url and _digest(re.sub(r"(?<=://)[^/]*@|/+$", "", url)),
-    }
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def _refuse_changes(plan: Plan, now: dict[str, object], moved: bool) -> None:

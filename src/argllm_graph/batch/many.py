@@ -2,21 +2,28 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
+from langchain_core.runnables import RunnableConfig
+
 from argllm_graph.batch.inputs import read_rows
-from argllm_graph.batch.results import Result
-from argllm_graph.batch.rows import Row, as_rows
-from argllm_graph.batch.runners import run
-from argllm_graph.errors import InputError
+from argllm_graph.batch.rows import Result, Row, as_rows
+from argllm_graph.batch.runners import Threads
+from argllm_graph.errors import ArgLLMError, InputError, needs_extra
 from argllm_graph.models import ModelLike
-from argllm_graph.threads import in_thread
+from argllm_graph.threads import Cancellation, in_thread
 from argllm_graph.verifier import Verifier, VerifierSettings
 
 if TYPE_CHECKING:
+    from argllm_graph.batch.cluster import Cluster
     from argllm_graph.ledger import Ledger
+
+LOOKAHEAD = 16
 
 Claim: TypeAlias = str | Mapping[str, Any] | Row
 Claims: TypeAlias = Iterable[Claim] | Path
@@ -44,6 +51,7 @@ def verify_many(
     in_order: bool = True,
     scheduler: str | None = None,
     ledger: "Ledger | None" = None,
+    config: RunnableConfig | None = None,
     **settings: Unpack[VerifierSettings],
 ) -> Iterator[Result]:
     """Verify claims concurrently as the result is iterated, reading only a little ahead.
@@ -51,13 +59,73 @@ def verify_many(
     A claim is a string, or a mapping with "claim" and perhaps "id", "context" and "evidence". One that fails
     gives a `Result` with an `error`; a model that cannot answer at all raises `ModelUnavailableError`.
     """
-    results = run(enumerate(rows_of(claims)), Verifier(model, **settings), scheduler, in_order=in_order)
-    return (_saved(result, ledger) for _, result in results)
+    verifier = Verifier(model, ledger=ledger, **settings)
+    results = run(enumerate(rows_of(claims)), verifier, scheduler, config, in_order=in_order)
+    return (result for _, result in results)
 
 
-def _saved(result: Result, ledger: "Ledger | None") -> Result:
-    if ledger is not None and result.verification is not None:
-        ledger.save(result.verification)
+def run(
+    rows: Iterable[tuple[int, Row]],
+    verifier: Verifier,
+    scheduler: str | None,
+    config: RunnableConfig | None,
+    *,
+    in_order: bool,
+) -> Iterator[tuple[int, Result]]:
+    """Each row's result under the row's number. Those that had finished come before any error."""
+    finished: SimpleQueue[int] = SimpleQueue()
+    held: dict[int, Future[Result]] = {}
+    done: dict[int, None] = {}
+
+    def collect() -> Iterator[tuple[int, Result]]:
+        number = finished.get()
+        if error := held[number].exception():
+            raise error
+        done[number] = None
+        while done and (number := next(iter(held if in_order else done))) in done:
+            del done[number]
+            yield number, _stored(held.pop(number).result(), verifier)
+
+    if verifier.ledger is not None:
+        verifier.ledger.connect()
+    with closing(_runner(verifier, scheduler, config)) as runner:
+        try:
+            for number, row in rows:
+                held[number] = runner.submit(row) if row.error is None else _refused(row)
+                held[number].add_done_callback(lambda _, number=number: finished.put(number))  # type: ignore[misc]
+                while (
+                    not finished.empty()
+                    or len(held) - len(done) >= runner.width
+                    or len(held) >= runner.width * LOOKAHEAD
+                ):
+                    yield from collect()
+            while held:
+                yield from collect()
+        except ArgLLMError:
+            yield from (
+                (n, _stored(f.result(), verifier)) for n, f in held.items() if f.done() and not f.exception()
+            )
+            raise
+
+
+def _runner(verifier: Verifier, scheduler: str | None, config: RunnableConfig | None) -> "Threads | Cluster":
+    if scheduler is None:
+        return Threads(verifier, config)
+    with needs_extra("dask"):
+        from argllm_graph.batch.cluster import Cluster
+    return Cluster(verifier, scheduler, config)
+
+
+def _refused(row: Row) -> Future[Result]:
+    future: Future[Result] = Future()
+    future.set_result(Result(row.input_id, error=row.error))
+    return future
+
+
+def _stored(result: Result, verifier: Verifier) -> Result:
+    """Here and not in the graph, so that workers need no ledger, and one that fails stops the run."""
+    if result.verification is not None:
+        verifier.run().keep(result.verification)
     return result
 
 
@@ -84,16 +152,28 @@ def averify_many(
     in_order: bool = True,
     scheduler: str | None = None,
     ledger: "Ledger | None" = None,
+    config: RunnableConfig | None = None,
     **settings: Unpack[VerifierSettings],
 ) -> AsyncResults:
     async def stream() -> AsyncIterator[Result]:
         loop = asyncio.get_running_loop()
         given = _blocking(aiter(claims), loop) if isinstance(claims, AsyncIterable) else claims
         results = await in_thread(
-            verify_many, given, model, in_order=in_order, scheduler=scheduler, ledger=ledger, **settings
+            verify_many,
+            given,
+            model,
+            in_order=in_order,
+            scheduler=scheduler,
+            ledger=ledger,
+            config=config,
+            **settings,
         )
-        while result := await in_thread(lambda: next(results, None)):
-            yield result
+        scope = Cancellation()  # Rows that were begun for earlier results must stop too.
+        try:
+            while result := await in_thread(scope.run, lambda: next(results, None)):
+                yield result
+        finally:
+            scope.cancel()
 
     return AsyncResults(stream())
 

@@ -1,4 +1,4 @@
-"""A claim with its id, context and evidence, from whatever holds them."""
+"""A claim with its id, context and evidence, from whatever holds them, and what became of it."""
 
 import json
 import math
@@ -11,7 +11,7 @@ from typing import Any
 from argllm_graph.batch.tables import CLAIM_COLUMNS, column_name
 from argllm_graph.errors import InputError
 from argllm_graph.evidence import text_evidence
-from argllm_graph.verification import Source, clean_claim, clean_context
+from argllm_graph.verification import Source, Verdict, Verification, clean_claim, clean_context
 from argllm_graph.verification.fields import parse_json, storable
 
 MAX_ID = 1_000
@@ -33,6 +33,28 @@ class Row:
     evidence: list[Source] | None = None
     fields: dict[str, Any] = field(default_factory=dict)
     error: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """Either a `verification` or an `error`. A row that failed has no verdict and no strength."""
+
+    input_id: str
+    verification: Verification | None = None
+    error: str | None = None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return None if self.verification is None else self.verification.verdict
+
+    @property
+    def strength(self) -> float | None:
+        return None if self.verification is None else self.verification.strength
+
+    def to_dict(self) -> dict[str, Any]:
+        """A row of JSON Lines output: `input_id`, and the record or the `error`."""
+        rest = {"error": self.error} if self.verification is None else self.verification.to_dict()
+        return {"input_id": self.input_id, **rest}
 
 
 def as_rows(items: Iterable[object]) -> Iterator[Row]:

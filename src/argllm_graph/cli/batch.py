@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import logging
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import encoding_option, json_option
+from argllm_graph.cli.options import db_option, encoding_option, json_option
 from argllm_graph.cli.output import console, note, print_json, print_text
 from argllm_graph.errors import ModelUnavailableError
 from argllm_graph.verification.words import counted, one_line
@@ -40,6 +39,8 @@ CARRY_ON = "Any finished rows are saved, and the next run carries on from them."
     "--cache", type=click.Path(dir_okay=False, path_type=Path), help="Keep replies here, and reuse them."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@click.option("--keep", is_flag=True, help="Also store the verifications in the ledger, to be reviewed.")
+@db_option
 @verifier_options
 @json_option
 def command(
@@ -47,6 +48,8 @@ def command(
     output: Path,
     rate: float | None,
     cache: Path | None,
+    keep: bool,
+    db: str | None,
     models: ModelChoice,
     as_json: bool,
     **choices: Any,
@@ -63,6 +66,7 @@ def command(
     from langchain_core.rate_limiters import InMemoryRateLimiter
 
     from argllm_graph.batch import SQLiteCache, verify_file
+    from argllm_graph.ledger import Ledger
     from argllm_graph.verifier import Verifier
 
     settings = models.load()
@@ -73,6 +77,8 @@ def command(
         settings["rate_limiter"] = InMemoryRateLimiter(
             requests_per_second=rate, check_every_n_seconds=0.02, max_bucket_size=max(1, rate / 10)
         )
+    if keep:
+        settings["ledger"] = Ledger(db)
     if cache:
         settings["cache"] = SQLiteCache(cache)
     claims = Path("/dev/stdin") if str(file) == "-" else file
@@ -149,8 +155,5 @@ def _report(tally: Tally, output: Path, as_json: bool) -> None:
 
 
 def _leave(message: str, status: int) -> NoReturn:
-    """A normal exit would first wait for, and pay for, every request that is queued or in flight."""
     click.echo(message, err=True)
-    if sys.stderr is sys.__stderr__:  # Otherwise the process belongs to whoever embeds this command.
-        os._exit(status)
     raise SystemExit(status)

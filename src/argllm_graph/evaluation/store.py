@@ -1,31 +1,22 @@
 """Every reply a model has given, kept so that no method and no rerun pays for a request twice."""
 
-import hashlib
-import json
-import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from argllm_graph.errors import ModelError, StorageError
+from argllm_graph.errors import ModelError
 from argllm_graph.models import Connection, Model, Reply, Request, Write, total_usage
+from argllm_graph.models.cache import SQLiteCache
 from argllm_graph.models.replies import stated_number
 from argllm_graph.resources import Resources
 from argllm_graph.verification import Usage
 
 Question = TypeVar("Question")
 _REPLY = TypeAdapter(Reply)
-_SETUP = """
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = NORMAL;
-    CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, reply TEXT NOT NULL, usable INTEGER NOT NULL);
-    DELETE FROM replies WHERE NOT usable;
-"""
 
 
 class ReplyStore:
@@ -39,11 +30,7 @@ class ReplyStore:
         self.paid = Usage()
         """The cost of the requests that were not here yet."""
         self._lock = threading.Lock()
-        with self._alone():
-            if path:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path or ":memory:", timeout=30, check_same_thread=False)
-            self._db.executescript(_SETUP)
+        self._usable, self._unusable = SQLiteCache(path), SQLiteCache(None)
 
     def behind(self, resources: Resources) -> Resources:
         """A copy of `resources` whose models look here before they are asked."""
@@ -63,39 +50,21 @@ class ReplyStore:
         answer: Callable[[list[Question]], list[tuple[Any, bool]]],
     ) -> list[Any]:
         """What `asked` said to each question. `answer` gives new replies as JSON, and if each is usable."""
-        keys = [hashlib.sha256(ascii((asked, question)).encode()).digest() for question in questions]
-        known = self._read(keys)
-        if new := {key: question for key, question in zip(keys, questions, strict=True) if key not in known}:
-            replies = zip(new, answer(list(new.values())), strict=True)
-            rows = [(key, json.dumps(reply), usable) for key, (reply, usable) in replies]
-            with self._alone(), self._db:
-                self._db.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?, ?)", rows)
-            # If another thread asked the same at the same time, both go on with the reply that was kept.
-            known |= {key: json.loads(reply) for key, reply, _ in rows} | self._read(list(new))
-        return [known[key] for key in keys]
+        requests = [(asked, question) for question in questions]
+        replies = {ascii(r): self._usable.get(r) or self._unusable.get(r) for r in requests}
+        if new := {ascii(r): r for r in requests if replies[ascii(r)] is None}:
+            answers = answer([question for _, question in new.values()])
+            for (key, request), (reply, usable) in zip(new.items(), answers, strict=True):
+                replies[key] = (self._usable if usable else self._unusable).keep(request, reply)
+        return [replies[ascii(request)] for request in requests]
 
     def pay(self, usage: Usage) -> None:
         with self._lock:
             self.paid += usage
 
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
-
-    def _read(self, keys: list[bytes]) -> dict[bytes, Any]:
-        query = "SELECT reply FROM replies WHERE key = ?"
-        with self._alone():
-            return {key: json.loads(reply) for key in keys for (reply,) in self._db.execute(query, (key,))}
-
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except (sqlite3.Error, OSError) as error:
-            raise StorageError(
-                f"Cannot keep replies in {self.path}: {error}. Name another --store."
-            ) from None
+        self._usable.close()
+        self._unusable.close()
 
 
 class _StoredModel:

@@ -25,7 +25,7 @@ from argllm_graph.nodes.review import answered, ask
 from argllm_graph.nodes.review_form import one_each
 from argllm_graph.resuming import checkpointer_in
 from argllm_graph.run import Run
-from argllm_graph.state import Json, State, Work
+from argllm_graph.state import Input, Json, State, Work
 from argllm_graph.tools.calls import Verify
 from argllm_graph.tools.state import state_of
 
@@ -90,7 +90,8 @@ class Reviewer:
         if not saver.get_tuple({"configurable": place}):
             return None
         own: RunnableConfig = {"configurable": around | place}
-        return Work(**graph.wired(self._run).compile().invoke(call.to_input(), own))
+        ended: Any = graph.wired(self._run).compile().invoke(Input(claim=call.claim), own)
+        return State(verification=ended["verification"])
 
     def _verify(self, state: Reviews) -> Reviews:
         return {
@@ -116,7 +117,7 @@ class Reviewer:
         for review, answer in zip(waiting, answers, strict=False):
             review |= answered(review, answer, self._run, partial(graph.preview, self._run))
             if review["edits"]:
-                review |= graph.invoke(self._run, State(**review), None, **UP_TO_THE_REVIEW)
+                review |= graph.invoke(self._run, review, None, **UP_TO_THE_REVIEW)
         return {"reviews": reviews, "unseen": True}
 
 

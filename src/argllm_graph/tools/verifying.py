@@ -49,14 +49,15 @@ def verify_claim_tool(
 
 def verify_tool(verifier: Verifier, review: Review) -> BaseTool:
     def verify(call: Verify, runtime: Runtime) -> Outcome:
-        return calls.verified(verifier.verify(**call.to_input(), on_event=runtime and runtime.stream_writer))
+        stream = runtime.stream_writer if runtime else None
+        return calls.verified(verifier.verify(**call.to_input(), on_event=stream))
 
     if not review:
         return _tool(Verify, verify)
     reviewer = Reviewer(replace(verifier.run(), review=review))
 
     def verify_and_pause(call: Verify, runtime: Runtime) -> Outcome:
-        config, own = ensure_config(), runtime and runtime.tool_call_id
+        config, own = ensure_config(), runtime.tool_call_id if runtime else None
         if earlier := reviewer.left_by_first_release(call, own, config):
             return _reviewed(earlier)
         together, replaceable = calls_of_the_step(runtime) if runtime else ({}, False)
