@@ -10,6 +10,14 @@ def _dictionary(**entries):
     )
 
 
+def _drawn(text):
+    """A line that begins with "# " is in large type, and tabs make columns."""
+    for row, line in enumerate(text.splitlines()):
+        size = 16 if line.startswith("# ") else 10
+        for column, cell in enumerate(line.removeprefix("# ").split("\t")):
+            yield f"BT /F1 {size} Tf {50 + 100 * column} {750 - 12 * row} Td ({cell}) Tj ET"
+
+
 def write_pdf(path, pages, password=None):
     writer = PdfWriter()
     font = _dictionary(Type="Font", Subtype="Type1", BaseFont="Helvetica")
@@ -17,8 +25,7 @@ def write_pdf(path, pages, password=None):
         page = writer.add_blank_page(612, 792)
         page[NameObject("/Resources")] = _dictionary(Font=_dictionary(F1=font))
         stream = DecodedStreamObject()
-        lines = " ".join(f"({line}) Tj T*" for line in text.splitlines())
-        stream.set_data(f"BT /F1 10 Tf 12 TL 50 750 Td {lines} ET".encode())
+        stream.set_data("\n".join(_drawn(text)).encode())
         page.replace_contents(stream)
     if password:
         writer.encrypt(password, algorithm="RC4-128")

@@ -65,10 +65,11 @@ def text_in(data: bytes, name: str) -> str:
 
 def read_string(text: str, outline: Outline) -> Document:
     """JSON if it is that, and else Markdown or plain text."""
-    if text.lstrip()[:1] in ("{", "["):
+    bare = text.strip().removeprefix("```json").removesuffix("```").strip()
+    if bare[:1] in ("{", "["):
         with suppress(ValueError, RecursionError):
             # Numbers stay as they are written: 1.50 is a price, and 1.5 is not.
-            _json(json.loads(text, parse_float=str, parse_int=str, parse_constant=str), outline)
+            _json(json.loads(bare, parse_float=str, parse_int=str, parse_constant=str), outline)
             return outline.finish()
     return read_markdown(text, outline)
 
@@ -164,19 +165,23 @@ def _csv(data: bytes, outline: Outline) -> Document:
     return outline.finish()
 
 
-def _archive(data: bytes, name: str) -> io.BytesIO:
+def _unpacked(data: bytes, name: str) -> dict[str, bytes]:
     """Word and Excel files are ZIP archives, which can be tiny and unpack to fill the memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f'"{name}" unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB. Split it.')
-    return io.BytesIO(data)
+        return {part: archive.read(part) for part in archive.namelist()}
 
 
 def _word(data: bytes, outline: Outline) -> Document:
     import mammoth
 
+    # Mammoth marks struck text, but passes hidden text on as if it were shown.
+    with zipfile.ZipFile(repacked := io.BytesIO(), "w") as archive:
+        for part, content in _unpacked(data, outline.document.name).items():
+            archive.writestr(part, re.sub(rb"(</?w:)(?:vanish|dstrike)\b", rb"\1strike", content))
     html = mammoth.convert_to_html(
-        _archive(data, outline.document.name),
+        repacked,
         style_map="p[style-name='Title'] => h1:fresh\n"
         + "\n".join(f"p[style-name='Heading {n}'] => h{n + 1}:fresh" for n in range(1, 6)),
         convert_image=lambda _: [],
@@ -189,8 +194,8 @@ def _excel(data: bytes, outline: Outline) -> Document:
     from openpyxl import load_workbook
 
     name = outline.document.name
-    sheets = load_workbook(_archive(data, name), data_only=True).worksheets
-    for sheet in sheets:
+    parts = _unpacked(data, name).values()
+    for sheet in load_workbook(io.BytesIO(data), data_only=True).worksheets:
         if sheet.sheet_state != "visible":
             outline.document.skipped.append(f'"{name}" has a hidden sheet, "{one_line(sheet.title)}".')
             continue
@@ -203,10 +208,8 @@ def _excel(data: bytes, outline: Outline) -> Document:
             outline.heading(1, sheet.title)
             spaced = sorted({*numbers, *(number + 1 for number in numbers)})
             read_sheet([[texts.get((row, column), "") for column in columns] for row in spaced], outline)
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        parts = (archive.read(part) for part in archive.namelist() if "worksheets/" in part)
-        if any(re.search(rb"</f>(?:<v ?/>|<v></v>)?</c>", part) for part in parts):
-            outline.document.skipped.append(f'"{name}" has formulas without results. Save it from Excel.')
+    if any(re.search(rb"</f>(?:<v ?/>|<v></v>)?</c>", part) for part in parts):
+        outline.document.skipped.append(f'"{name}" has formulas without results. Save it from Excel.')
     return outline.finish()
 
 

@@ -229,7 +229,11 @@ def _grid(table: Node) -> tuple[list[list[str]], int | None]:
                 text, height = _cell_text(cell), _number(cell, "rowspan", 65_534) or 65_534
                 width = max(1, min(_number(cell, "colspan", _MOST_COLUMNS), _MOST_COLUMNS - column))
                 spanning |= dict.fromkeys(range(column, column + width), (text, height))
-            marked = [cell.tag == "th" for cell in cells if cell.tag == "th" or cell.text().strip()]
+            marked = [
+                cell.tag == "th" or (not rows and _is_bold(cell))
+                for cell in cells
+                if cell.tag == "th" or cell.text().strip()
+            ]
             is_section = len(cells) == 1 and header > 0
             if header == len(rows) and (group.tag == "thead" or (all(marked) and not is_section)):
                 header += 1
@@ -237,6 +241,11 @@ def _grid(table: Node) -> tuple[list[list[str]], int | None]:
             rows.append([spanning.get(i, ("", 0))[0] for i in range(max(spanning, default=-1) + 1)])
             spanning = {i: (text, left - 1) for i, (text, left) in spanning.items() if left > 1}
     return rows, header if header or has_marks else None
+
+
+def _is_bold(cell: Node) -> bool:
+    bold = cell.css_first("b, strong")
+    return bold is not None and bold.text().strip() == cell.text().strip()
 
 
 def label(text: str) -> str:
@@ -286,7 +295,7 @@ def read_table(
         top = end = 0
     titles = [" ".join(found) for found in values[:top] if found]
     # Two columns may be a list of facts, whose first line is then no header.
-    is_unsure = header is None and top < end and len(rows[top]) == 2
+    is_unsure = header is None and not lines and top < end and len(rows[top]) == 2
     for text in [*titles, " | ".join(values[top]) * is_unsure]:
         outline.paragraph(text, lead)
     lead = " ".join(filter(None, map(label, [lead, *titles])))

@@ -131,7 +131,9 @@ def _tables(page: Any) -> Iterator[list[tuple[str, ...]]]:
     is_item = re.compile(r"\W|\(?\w{1,2}[.)]").fullmatch
     for has_cells, group in groupby(rows, lambda row: len(row) > 1 and not is_item(row[0])):
         table = list(group)
-        if has_cells and sum(len(row) == len(table[0]) for row in table) > max(1, len(table) / 2):
+        # Two columns of words are as often a list of terms, whose first line is no header.
+        is_sure = len(table[0]) > 2 or all(re.search(r"\d", row[-1]) for row in table[1:])
+        if has_cells and is_sure and sum(len(row) == len(table[0]) for row in table) > max(1, len(table) / 2):
             # Which cell of a short row is the empty one is not known, so its cells get no column names.
             yield [row if len(row) == len(table[0]) else (*[""] * len(table[0]), *row) for row in table]
 
@@ -160,7 +162,9 @@ def _without_margins(pages: list[list[_Line]]) -> Iterator[_Line]:
     def edges(lines: list[_Line]) -> dict[int, str]:
         places = {0, 1, len(lines) - 2, len(lines) - 1} if len(lines) > 8 else {0, len(lines) - 1}
         found = {i: lines[i] for i in places if len(lines) > 1 and not lines[i].cells}
-        return {i: re.sub(rf"\b{line.page}\b", "#", line.text, count=1) for i, line in found.items()}
+        return {
+            i: re.sub(rf"^\d{{1,3}}$|\b{line.page}\b", "#", line.text, count=1) for i, line in found.items()
+        }
 
     margins = [edges(lines) for lines in pages]
     counts = Counter(text for margin in margins for text in set(margin.values()))

@@ -101,7 +101,8 @@ def _notes(v: Verification, top: float) -> Box:
         *words.sign_offs(v)[-1:],
     ]:
         box.write(str(sentence), "note")
-    box.write(words.left_out(v) or "", "small", gap=4)
+    for line in (words.left_out(v) or "", *words.unread(v.settings)):
+        box.write(line, "small", gap=4)
     box.write(words.provenance(v), "small", gap=4)
     return box
 

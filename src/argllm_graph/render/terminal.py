@@ -24,6 +24,7 @@ def verification_view(v: Verification, *, explain: bool = True, all_edits: bool 
     parts.append(tree_view(v))
     if left_out := words.left_out(v):
         parts.append(Text(left_out, "dim"))
+    parts += [Text(line, "dim") for line in words.unread(v.settings)]
     if v.edits:
         parts += [Text(), *_history(v, since=0 if all_edits else max(0, v.revision - _MOST_EDITS))]
     if v.sign_offs:

@@ -19,6 +19,7 @@ def to_text(v: Verification, *, most_arguments: int = 20) -> str:
         lines.append(f"({words.counted(hidden, 'more argument')} not shown)")
     if left_out := words.left_out(v):
         lines.append(left_out)
+    lines += words.unread(v.settings)
     if v.edits:
         by_agent = sum(edit.actor == "agent" for edit in v.edits)
         lines.append(
@@ -41,6 +42,7 @@ def to_markdown(v: Verification) -> str:
     blocks += ["## Arguments", "\n".join(_item(v, a, depth) for depth, a in words.with_depths(v))]
     if left_out := words.left_out(v):
         blocks.append(left_out)
+    blocks += map(escaped, words.unread(v.settings))
     blocks += ["## Why", *(escaped(str(line)) for line in [explanation.what_mattered(), *explanation.flips])]
     if v.edits:
         numbered = (f"{number}. {escaped(edit)}" for number, edit in enumerate(words.history(v), start=1))
@@ -88,12 +90,13 @@ def to_mermaid(v: Verification) -> str:
 def _label(v: Verification, argument: Argument) -> str:
     lines = textwrap.wrap(f"{argument.id}. {words.one_line(words.text_of(v, argument))}", _LINE_WIDTH)
     if argument.source:
-        lines.append(f"from {words.one_line(argument.source.name)}")
+        lines.append(f"from {words.one_line(argument.source.place)}")
     lines.append(", ".join(words.facts(v, argument)[1:]))
     if argument.parent is None:
         lines += [v.verdict.upper(), *words.sign_offs(v)[-1:]]
         if left_out := words.left_out(v):
             lines.append(left_out)
+        lines += [part for line in words.unread(v.settings) for part in textwrap.wrap(line, _LINE_WIDTH)]
     return "<br/>".join(map(_escaped, lines))
 
 
