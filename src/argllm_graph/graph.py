@@ -23,6 +23,7 @@ from argllm_graph.evidence import Evidence, text_evidence
 from argllm_graph.models import ModelLike
 from argllm_graph.nodes.edit import edit, editing
 from argllm_graph.nodes.generate import generate
+from argllm_graph.nodes.precedents import recall
 from argllm_graph.nodes.retrieve import retrieve
 from argllm_graph.nodes.review import back_to_review, review
 from argllm_graph.nodes.score import score
@@ -76,7 +77,10 @@ def _retrieve(state: State, run: Run) -> Work:
     # Only Python can make an `Evidence`, so input that came as JSON is never more than text.
     given = state.get("evidence")
     evidence = given if given is None or isinstance(given, Evidence) else Evidence(text_evidence(given))
-    return retrieve(state.get("claim", ""), state.get("context"), evidence, run.options, run.resources)
+    start = partial(
+        retrieve, state.get("claim", ""), state.get("context"), evidence, run.options, run.resources
+    )
+    return recall(start, run.ledger, run.resources) if run.ledger and run.precedents else start(None)
 
 
 NODES: dict[Stage, tuple[Callable[[State, Run], Work], Callable[[State], str]]] = {

@@ -37,6 +37,7 @@ class VerifierSettings(TypedDict, total=False):
     margin: float
     scoring: Literal["auto", "stated"]
     passages: int
+    precedents: bool
     evidence: EvidenceLike | None
     embeddings: Embeddings | str
     scoring_model: ModelLike
@@ -58,12 +59,16 @@ class Run:
     resources: Resources
     ledger: "Ledger | None" = None
     review: Review = False
+    precedents: bool = True
+    """Draw on the ledger's corrections, and leave out its retired sources."""
     store: bool = True
     on_event: Callable[[Event], object] | None = None
 
     def __post_init__(self) -> None:
         if not (callable(self.review) or self.review in (True, False, "undecided")):
             raise InputError('The review is True, False, "undecided", or a function of the verification.')
+        if self.precedents not in (True, False):
+            raise InputError('The setting "precedents" is True or False.')
         if self.ledger is not None and not hasattr(self.ledger, "save"):
             raise InputError(f"The ledger is a Ledger(...), not a {type(self.ledger).__name__}.")
 
@@ -87,7 +92,8 @@ class Run:
             chosen_embeddings=given.pop("embeddings", "auto"),
             evidence=Evidence(given.pop("evidence")) if "evidence" in given else None,
         )
-        return cls(Options().replacing(given), resources, ledger, review)
+        precedents = given.pop("precedents", True)
+        return cls(Options().replacing(given), resources, ledger, review, precedents)
 
     def fingerprint(self) -> dict[str, object]:
         """Whatever shapes a verdict, as JSON. Concurrency, timeouts, rates and keys do not."""
@@ -101,6 +107,7 @@ class Run:
             "prompts": resources.prompts.fingerprint,
             "calibration": calibration if isinstance(calibration, str) else _digest(repr(calibration)),
             "evidence": resources.evidence and resources.evidence.fingerprint()[:12],
+            "precedents": (self.precedents and self.ledger is not None) or None,
             "server": url and _digest(re.sub(r"(?<=://)[^/]*@|/+$", "", url)),
         }
 

@@ -28,6 +28,8 @@ class Inquiry(TypedDict):
     evidence: bool
     unread_passages: NotRequired[int]
     unread_files: NotRequired[list[str]]
+    corrections: NotRequired[list[Json]]
+    related: NotRequired[list[Json]]
 
 
 class Candidate(TypedDict):

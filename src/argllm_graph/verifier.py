@@ -30,6 +30,7 @@ class Verifier:
     ) -> None:
         run = Run.of(model, ledger, settings)
         self.options, self.resources, self.ledger = run.options, run.resources, ledger
+        self.precedents = run.precedents
 
     def verify(
         self,
@@ -71,4 +72,11 @@ class Verifier:
     acontest = async_twin(contest)
 
     def run(self, store: bool = True, on_event: Callable[[Event], object] | None = None) -> Run:
-        return Run(self.options, self.resources, self.ledger, store=store, on_event=on_event)
+        return Run(
+            self.options,
+            self.resources,
+            self.ledger,
+            precedents=self.precedents,
+            store=store,
+            on_event=on_event,
+        )

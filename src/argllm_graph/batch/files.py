@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from langchain_core.runnables import RunnableConfig
 
-from argllm_graph.batch.many import Claims, rows_of, run
+from argllm_graph.batch.many import Claims, repeatable, rows_of, run
 from argllm_graph.batch.output import Output
 from argllm_graph.batch.plan import Plan
 from argllm_graph.batch.rows import Result
 from argllm_graph.errors import InputError, StorageError
 from argllm_graph.models import ModelLike
-from argllm_graph.verifier import Verifier, VerifierSettings
+from argllm_graph.verifier import VerifierSettings
 
 if TYPE_CHECKING:
     from argllm_graph.ledger import Ledger
@@ -71,7 +71,7 @@ def verify_file(
     Called again, it keeps the verified rows and does the others, error rows included. It refuses other
     settings, or a change to a verified row, unless told to `overwrite`; `moved` allows a new server address.
     """
-    rows, verifier = rows_of(claims, encoding), Verifier(model, ledger=ledger, **settings)
+    rows, verifier = rows_of(claims, encoding), repeatable(model, ledger, scheduler, settings)
     try:
         out = Output(_writable(output, claims))
         with closing(Plan(out.path)) as plan:

@@ -59,9 +59,19 @@ def verify_many(
     A claim is a string, or a mapping with "claim" and perhaps "id", "context" and "evidence". One that fails
     gives a `Result` with an `error`; a model that cannot answer at all raises `ModelUnavailableError`.
     """
-    verifier = Verifier(model, ledger=ledger, **settings)
+    verifier = repeatable(model, ledger, scheduler, settings)
     results = run(enumerate(rows_of(claims)), verifier, scheduler, config, in_order=in_order)
     return (result for _, result in results)
+
+
+def repeatable(
+    model: ModelLike, ledger: "Ledger | None", scheduler: str | None, settings: VerifierSettings
+) -> Verifier:
+    """A batch draws on corrections only when asked, so that the same rows give the same verdicts."""
+    settings["precedents"] = settings.get("precedents") or False
+    if settings["precedents"] and (ledger is None or scheduler):
+        raise InputError("Precedents need the ledger (--keep), which Dask workers (--scheduler) do not have.")
+    return Verifier(model, ledger=ledger, **settings)
 
 
 def run(

@@ -19,6 +19,8 @@ SUMMARIES = {
     "show": "Show one verification.",
     "approve": "Record that you approve a verification.",
     "reject": "Record that you reject a verification.",
+    "retire": "Leave a source out of the evidence for all later claims.",
+    "restore": "Let a retired source count again.",
     "import": "Add a record or a hand-written tree to the ledger.",
     "delete": "Delete a verification and its edits.",
     "batch": "Verify a file of claims, resumably.",
@@ -33,6 +35,8 @@ HOMES = {
     "eval": "eval_.command",
     "approve": "sign.approve",
     "reject": "sign.reject",
+    "retire": "sources.retire",
+    "restore": "sources.restore",
 }
 
 

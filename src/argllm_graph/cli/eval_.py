@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import encoding_option, json_option
+from argllm_graph.cli.options import db_option, encoding_option, json_option
 from argllm_graph.cli.output import console, note, print_json
 from argllm_graph.cli.progress import load_models, spinner
 from argllm_graph.errors import InputError, MissingExtraError
@@ -33,6 +33,7 @@ NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
     envvar="ARGLLM_EVAL_STORE",
     help="Where replies are kept. Default: ARGLLM_EVAL_STORE, else a file in your cache folder.",
 )
+@db_option
 @verifier_options
 @json_option
 def command(
@@ -44,6 +45,7 @@ def command(
     plot: Path | None,
     output: Path | None,
     store: Path | None,
+    db: str | None,
     models: ModelChoice,
     as_json: bool,
 ) -> None:
@@ -67,6 +69,7 @@ def command(
     from argllm_graph.evaluation import ReplyStore, evaluate, read_examples, uncalibrated
     from argllm_graph.evaluation.methods import chosen
     from argllm_graph.evaluation.tables import evaluation_view
+    from argllm_graph.ledger.storage import ReadOnlyLedger
     from argllm_graph.verifier import Verifier
 
     # Whatever can be refused is refused before the wait for a model.
@@ -80,7 +83,8 @@ def command(
         from argllm_graph.evaluation.plot import check_format
 
         check_format(plot)
-    verifier, rows = Verifier(**models.load()), sum(map(len, data.values()))
+    ledger = ReadOnlyLedger(db) if models.given["precedents"] else None
+    verifier, rows = Verifier(ledger=ledger, **models.load()), sum(map(len, data.values()))
     with closing(ReplyStore(store)) as replies:
         load_models(verifier)
         with spinner(f"0 of {rows:,} rows") as say:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 @click.option(
     "--waiting", is_flag=True, help="Only those that nobody has approved or rejected as they stand."
 )
+@click.option("--source", metavar="NAME", help="Only those that rest on the document of this name or title.")
 @db_option
 @json_option
 def command(
@@ -40,6 +41,7 @@ def command(
     verdict: "Verdict | None",
     search: str,
     waiting: bool,
+    source: str | None,
     db: str | None,
     as_json: bool,
 ) -> None:
@@ -47,24 +49,24 @@ def command(
     from argllm_graph.ledger import Ledger
 
     found = Ledger(db).list(
-        None if everything else limit + 1, verdict=verdict, search=search, waiting=waiting
+        None if everything else limit + 1, verdict=verdict, search=search, waiting=waiting, source=source
     )
     shown = found if everything else found[:limit]
     if as_json:
         print_json([summary.to_dict() for summary in shown])
     elif shown:
-        print_text(_table(shown))
+        print_text(table(shown))
     else:
         note(
             "Nothing matches."
-            if verdict or search or waiting
+            if verdict or search or waiting or source
             else 'The ledger is empty. Try: argllm verify "Bats are blind."'
         )
     if len(found) > len(shown):
         note(f"These are the newest {limit:,}. Use --limit or --all for more.")
 
 
-def _table(summaries: "list[Summary]") -> str:
+def table(summaries: "list[Summary]") -> str:
     import shutil
     import sys
 

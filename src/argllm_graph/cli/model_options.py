@@ -37,6 +37,10 @@ VERIFICATION_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "embeddings": {"metavar": "auto|local|none", "help": "Search evidence by meaning too. Default: auto."},
     "passages": {"type": int, "metavar": "N", "help": "The most passages to judge. Default: 10."},
+    "precedents": {
+        "default": None,
+        "help": "Draw on the ledger's corrections, without its retired sources. Default: on, except in bulk.",
+    },
     "preset": {"type": _one_of("default", "paper"), "help": "paper: the ArgLLMs paper's procedure."},
     "depth": {"type": int, "metavar": "N", "help": "Levels of arguments. Default: 1."},
     "breadth": {"type": int, "metavar": "N", "help": "Arguments a side. Default: 1."},
@@ -80,7 +84,8 @@ def _gathered(options: dict[str, dict[str, Any]]) -> Callable[[Command], Command
             return command(models=ModelChoice({name: given.pop(name) for name in options}), **given)
 
         for name, settings in reversed(options.items()):
-            click.option("--" + name.replace("_", "-"), **settings)(gather)
+            flag = "--" + name.replace("_", "-")
+            click.option(f"{flag}/--no-{flag[2:]}" if "default" in settings else flag, **settings)(gather)
         return gather
 
     return decorate

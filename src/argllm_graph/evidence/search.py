@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -91,8 +91,8 @@ class Evidence:
         """The `limit` distinct passages that bear most on a claim, best first."""
         return self.search(claim, limit).passages
 
-    def search(self, claim: str, limit: int) -> Found:
-        """What `find` gives, and how many passages that leaves unread."""
+    def search(self, claim: str, limit: int, without: Callable[[Passage], bool] | None = None) -> Found:
+        """What `find` gives, less those to do `without`, and how many passages that leaves unread."""
         if limit < 1:
             raise InputError(f"The number of passages must be 1 or more, not {limit}.")
         retrieved = [_retrieve(retriever, claim) for retriever in self._retrievers]
@@ -115,7 +115,7 @@ class Evidence:
         for index, part in zip(indexes, parts, strict=True):
             if index in retrieved:
                 _favour_first_documents(index, part)
-        passages, taken = _distinct(map(passage, (-scores).argsort(kind="stable")), limit)
+        passages, taken = _distinct(map(passage, (-scores).argsort(kind="stable")), limit, without)
         return Found(passages, starts[-1] - taken)
 
     @property
@@ -209,7 +209,9 @@ def _favour_first_documents(index: Index, scores: Array) -> None:
             scores[start + scores[start:end].argmax()] += RETRIEVED / rank
 
 
-def _distinct(passages: Iterable[Passage], limit: int) -> tuple[list[Passage], int]:
+def _distinct(
+    passages: Iterable[Passage], limit: int, without: Callable[[Passage], bool] | None
+) -> tuple[list[Passage], int]:
     """The first `limit` passages that say something new, and how many were taken to find them.
 
     Only the same sentences under the same headings are a repeat: no measure of likeness can tell a typing
@@ -220,7 +222,7 @@ def _distinct(passages: Iterable[Passage], limit: int) -> tuple[list[Passage], i
     for passage in passages:
         place = f"{passage.document.date} "
         says = {place + wording(passage.in_context(sentence)) for sentence in passage.sentences}
-        if not any(says <= said for said, _ in kept):
+        if not ((without and without(passage)) or any(says <= said for said, _ in kept)):
             held = [number for number, (said, _) in enumerate(kept) if said < says]
             if not held and len(kept) == limit:
                 break

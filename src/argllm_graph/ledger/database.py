@@ -43,6 +43,8 @@ revisions = sql.Table(
     sql.Column("body", sql.Text, nullable=False),
     sql.Index("argllm_revisions_by_time", "revision", "time", "id"),
 )
+# Adding 0 keeps the planner off the time index, which would visit every record.
+IS_FIRST = revisions.c.revision + 0 == 0
 sign_offs = sql.Table(
     "argllm_sign_offs",
     _TABLES,
@@ -56,6 +58,14 @@ sign_offs = sql.Table(
 )
 # The ids of what a deleted record held, and none of its words, so that a late edit cannot bring it back.
 deleted = sql.Table("argllm_deleted", _TABLES, _key("id"), _key("entry"))
+retirements = sql.Table(
+    "argllm_retirements",
+    _TABLES,
+    sql.Column("number", sql.Integer, primary_key=True),
+    sql.Column("body", sql.Text, nullable=False),
+)
+# The index: each claim's words, and keys for the terms of edited claims and for the sources in use.
+keys = sql.Table("argllm_keys", _TABLES, _key("key"), _key("id"), sqlite_with_rowid=False)
 claims = sql.Table("argllm_claims", _TABLES, _key("id"), sql.Column("words", sql.Text, nullable=False))
 
 

@@ -10,6 +10,7 @@ import builtins
 import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
 from itertools import islice
@@ -19,8 +20,11 @@ import sqlalchemy as sql
 
 from argllm_graph.errors import InputError, NotFoundError, StorageError
 from argllm_graph.ledger import search as searching
-from argllm_graph.ledger.database import Database, claims, deleted, locate, revisions, sign_offs
+from argllm_graph.ledger import sources
+from argllm_graph.ledger.database import IS_FIRST, Database, claims, deleted, locate, revisions, sign_offs
+from argllm_graph.ledger.precedents import Correction, correction_in
 from argllm_graph.ledger.search import Summary
+from argllm_graph.ledger.sources import Retirement
 from argllm_graph.verification import (
     Actor,
     Decision,
@@ -39,6 +43,8 @@ T = TypeVar("T")
 
 _REMEMBERED = 32
 _BATCH = 500
+_MOST_CLAIMS = 5
+_MOST_CORRECTIONS = 20
 
 
 class Ledger:
@@ -101,14 +107,44 @@ class Ledger:
         verdict: Verdict | None = None,
         search: str = "",
         waiting: bool = False,
+        source: str | None = None,
     ) -> builtins.list[Summary]:
         """The newest first: perhaps only those with a verdict, with each word of `search` in the claim,
-        or `waiting` for a person to approve or reject their latest revision.
+        `waiting` for a person to approve or reject their latest revision, or resting on a `source`.
         """
-        if search:
+        if search or source:
             self._complete_index()
         with self.database.transaction() as connection:
-            return searching.summaries(connection, limit, offset, verdict, search, waiting)
+            return searching.summaries(connection, limit, offset, verdict, search, waiting, source)
+
+    def corrections(self, claim: str) -> builtins.list[Correction]:
+        """People's standing corrections to the few claims whose words are most like this one's."""
+        self._complete_index()
+        found: builtins.list[Correction] = []
+        with self.database.transaction() as connection:
+            for id, entry in searching.edited_like(connection, claim):
+                with suppress(NotFoundError):  # It was deleted a moment ago.
+                    found += filter(None, [correction_in(self._read(connection, id, entry))])
+                if len({correction.precedent.claim for correction in found}) > _MOST_CLAIMS:
+                    return found[:-1]
+                if len(found) == _MOST_CORRECTIONS:
+                    break
+        return found
+
+    def retire(self, source: str, *, author: str | None = None, reason: str | None = None) -> Retirement:
+        """Leave the document of this name or title out of the evidence for all later claims."""
+        return self.database.write(
+            lambda connection: sources.record(connection, source, author, reason, False)
+        )
+
+    def restore(self, source: str, *, author: str | None = None, reason: str | None = None) -> Retirement:
+        return self.database.write(
+            lambda connection: sources.record(connection, source, author, reason, True)
+        )
+
+    def retired(self) -> builtins.list[Retirement]:
+        with self.database.transaction() as connection:
+            return sources.retired(connection)
 
     def delete(self, id: str) -> str:
         """Delete a verification with all its edits and sign-offs, and return its full id."""
@@ -121,7 +157,8 @@ class Ledger:
             traces = {_fingerprint(row.time, row.claim)}
             for table in revisions, sign_offs:
                 traces.update(connection.scalars(sql.select(table.c.entry).where(table.c.id == full_id)))
-            for table in revisions, sign_offs, claims, deleted:
+            searching.unindex(connection, [full_id])
+            for table in revisions, sign_offs, deleted:
                 connection.execute(table.delete().where(table.c.id == full_id))
             connection.execute(deleted.insert(), [{"id": full_id, "entry": trace} for trace in traces])
             return full_id
@@ -185,7 +222,7 @@ class Ledger:
     ) -> builtins.list[tuple[Verification, Verification]]:
         """For each, the revisions before and after. They are one object if it brought nothing new."""
         firsts = sql.select(revisions.c.id, revisions.c.entry).where(
-            _is_first(), revisions.c.id.in_(v.id for v in batch)
+            IS_FIRST, revisions.c.id.in_(v.id for v in batch)
         )
         entries = dict(connection.execute(firsts.order_by(revisions.c.id).with_for_update()).all())
         new = {v.id: v for v in reversed(batch) if v.id not in entries}
@@ -230,7 +267,7 @@ class Ledger:
         found: dict[str, str] = {}
         for start in {prefix, prefix.lower()}:
             query = sql.select(revisions.c.id, revisions.c.entry).where(
-                _is_first(), revisions.c.id.between(start, f"{start}~")
+                IS_FIRST, revisions.c.id.between(start, f"{start}~")
             )
             found.update(connection.execute(query.order_by(revisions.c.id).limit(4)).all())
         full_id = find_id(prefix, found, self.database.name, '"argllm list" shows the ids.')
@@ -253,15 +290,19 @@ class Ledger:
 
     def _index(self, connection: sql.Connection, ids: Sequence[str]) -> None:
         firsts = sql.select(revisions.c.id, revisions.c.entry).where(
-            _is_first(), revisions.c.id.in_(ids), ~_indexed()
+            IS_FIRST, revisions.c.id.in_(ids), ~_indexed()
         )
         if rows := connection.execute(firsts.order_by(revisions.c.id).with_for_update()).all():
             searching.index(connection, [self._read(connection, *row) for row in rows])
 
 
-def _is_first() -> sql.ColumnElement[bool]:
-    # Adding 0 keeps the planner off the time index, which would visit every record.
-    return revisions.c.revision + 0 == 0
+class ReadOnlyLedger(Ledger):
+    """Lends its corrections and retired sources to an evaluation, and keeps none of the results."""
+
+    def _store(
+        self, connection: sql.Connection, batch: Sequence[Verification], merge: bool
+    ) -> builtins.list[tuple[Verification, Verification]]:
+        return [(v, v) for v in batch]
 
 
 def _indexed() -> sql.Exists:
@@ -283,8 +324,7 @@ def _insert(connection: sql.Connection, new: Sequence[Verification], *, restore:
         was_here = (v.id, _fingerprint(v.created_at, v.claim)) in traces
         if was_here and not traces.issuperset((v.id, act.id) for act in [*v.edits, *v.sign_offs]):  # type: ignore[attr-defined]
             raise _deleted(v.id)
-    for table in deleted, claims:
-        connection.execute(table.delete().where(table.c.id.in_(ids)))
+    connection.execute(deleted.delete().where(deleted.c.id.in_(ids)))
     _insert_sign_offs(connection, [(v.id, sign_off) for v in new for sign_off in v.sign_offs])
     searching.index(connection, new)
 
@@ -304,6 +344,7 @@ def _append(connection: sql.Connection, stored: Verification, v: Verification, m
     _insert_sign_offs(connection, signed)
     if after.revision > stored.revision:
         connection.execute(revisions.insert(), _rows(after, since=stored.revision + 1))
+        searching.reindex(connection, stored, after)
     elif not signed:
         return stored
     return after

@@ -1,5 +1,7 @@
 """Start clean on a claim, and find the passages that bear on it."""
 
+from collections.abc import Callable
+
 from argllm_graph.evidence import Evidence, Passage
 from argllm_graph.options import Options
 from argllm_graph.resources import Resources
@@ -8,12 +10,17 @@ from argllm_graph.verification import CLAIM, clean_claim, clean_context
 
 
 def retrieve(
-    claim: object, context: object, evidence: Evidence | None, options: Options, resources: Resources
+    claim: object,
+    context: object,
+    evidence: Evidence | None,
+    options: Options,
+    resources: Resources,
+    without: Callable[[Passage], bool] | None,
 ) -> Work:
     claim, context = clean_claim(claim), clean_context(context)
     sources = [source for source in (evidence, resources.evidence) if source is not None]
     passages, unread = (
-        Evidence(sources, embeddings=resources.embeddings).search(claim, options.passages)
+        Evidence(sources, embeddings=resources.embeddings).search(claim, options.passages, without)
         if sources
         else ([], 0)
     )

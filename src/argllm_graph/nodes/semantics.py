@@ -1,5 +1,6 @@
 """Turn scored statements into a verification, which computes its verdict. No model is asked."""
 
+from argllm_graph.nodes.precedents import with_precedents
 from argllm_graph.options import Options
 from argllm_graph.run import Run
 from argllm_graph.state import Json, Work, blank_slate
@@ -9,7 +10,7 @@ from argllm_graph.verification import CLAIM, Verification, next_id
 def semantics(state: Work, run: Run) -> Work:
     if state["verification"] is not None:
         return {}  # Release 0.1.0 made edits here, so a thread that it left at this step still has some.
-    v = run.keep(first_revision(state))
+    v = run.keep(with_precedents(first_revision(state), state["inquiry"]))
     return blank_slate() | {"verification": v.to_dict(), "approved": not run.needs_review(v)}
 
 

@@ -4,6 +4,9 @@ from argllm_graph.prompts.template import Template
 
 SAME_CLAIM_LABELS = ("Same", "Opposite", "Different")
 
+DENIAL = "It is not true that {}"
+"""For an entailment model."""
+
 _QUESTION = "First: {earlier}\nSecond: {statement}"
 _EXAMPLES = (
     ("The Lumm 3 heater has a timer.", "A Lumm 3 comes with a built-in timer.", "Same"),
@@ -15,6 +18,7 @@ _EXAMPLES = (
     ("The Isk canal has no locks.", "There are locks on the Isk canal.", "Opposite"),
     ("The Isk canal has no locks.", "The Isk canal has no towpath.", "Different"),
     ("The shop Bel Anno is shut at night.", "After dark you can't buy anything at Bel Anno.", "Same"),
+    ("Oss lent money to Varn.", "Varn lent money to Oss.", "Different"),
     ("The gate is painted red.", "The gate is painted blue.", "Different"),
 )
 

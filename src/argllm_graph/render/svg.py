@@ -101,9 +101,8 @@ def _notes(v: Verification, top: float) -> Box:
         *words.sign_offs(v)[-1:],
     ]:
         box.write(str(sentence), "note")
-    for line in (words.left_out(v) or "", *words.unread(v.settings)):
-        box.write(line, "small", gap=4)
-    box.write(words.provenance(v), "small", gap=4)
+    for note in [*words.notes(v), words.provenance(v)]:
+        box.write(note, "small", gap=4)
     return box
 
 

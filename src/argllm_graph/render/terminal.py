@@ -22,9 +22,7 @@ def verification_view(v: Verification, *, explain: bool = True, all_edits: bool 
     if v.context:
         parts += [Text(f"Context: {words.one_line(v.context, 500)}", "dim"), Text()]
     parts.append(tree_view(v))
-    if left_out := words.left_out(v):
-        parts.append(Text(left_out, "dim"))
-    parts += [Text(line, "dim") for line in words.unread(v.settings)]
+    parts += [Text(note, "dim") for note in words.notes(v)]
     if v.edits:
         parts += [Text(), *_history(v, since=0 if all_edits else max(0, v.revision - _MOST_EDITS))]
     if v.sign_offs:

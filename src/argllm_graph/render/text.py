@@ -17,9 +17,7 @@ def to_text(v: Verification, *, most_arguments: int = 20) -> str:
     lines = [f"Verification {v.id}: {words.headline(v)}", *(outline[index] for index in nearest)]
     if hidden := len(outline) - len(nearest):
         lines.append(f"({words.counted(hidden, 'more argument')} not shown)")
-    if left_out := words.left_out(v):
-        lines.append(left_out)
-    lines += words.unread(v.settings)
+    lines += [words.one_line(note, 2 * _MOST_TEXT) for note in words.notes(v)]
     if v.edits:
         by_agent = sum(edit.actor == "agent" for edit in v.edits)
         lines.append(
@@ -40,9 +38,7 @@ def to_markdown(v: Verification) -> str:
     if v.context:
         blocks.append(f"Context: {escaped(v.context)}")
     blocks += ["## Arguments", "\n".join(_item(v, a, depth) for depth, a in words.with_depths(v))]
-    if left_out := words.left_out(v):
-        blocks.append(left_out)
-    blocks += map(escaped, words.unread(v.settings))
+    blocks += map(escaped, words.notes(v))
     blocks += ["## Why", *(escaped(str(line)) for line in [explanation.what_mattered(), *explanation.flips])]
     if v.edits:
         numbered = (f"{number}. {escaped(edit)}" for number, edit in enumerate(words.history(v), start=1))
@@ -94,9 +90,7 @@ def _label(v: Verification, argument: Argument) -> str:
     lines.append(", ".join(words.facts(v, argument)[1:]))
     if argument.parent is None:
         lines += [v.verdict.upper(), *words.sign_offs(v)[-1:]]
-        if left_out := words.left_out(v):
-            lines.append(left_out)
-        lines += [part for line in words.unread(v.settings) for part in textwrap.wrap(line, _LINE_WIDTH)]
+        lines += [line for note in words.notes(v) for line in textwrap.wrap(note, 2 * _LINE_WIDTH)]
     return "<br/>".join(map(_escaped, lines))
 
 

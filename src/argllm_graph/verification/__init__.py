@@ -1,6 +1,15 @@
 """The record of a verification, its edits and its explanation. Nothing here calls a model."""
 
-from argllm_graph.verification.arguments import CLAIM, Argument, Draft, Dropped, Node, Source, next_id
+from argllm_graph.verification.arguments import (
+    CLAIM,
+    Argument,
+    Draft,
+    Dropped,
+    Node,
+    Precedent,
+    Source,
+    next_id,
+)
 from argllm_graph.verification.change import Change, Moved, compare
 from argllm_graph.verification.editor import rehearse
 from argllm_graph.verification.edits import (
@@ -64,6 +73,7 @@ __all__ = [
     "Moved",
     "Node",
     "Origin",
+    "Precedent",
     "Relation",
     "Remove",
     "Reword",

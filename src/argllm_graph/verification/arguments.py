@@ -9,7 +9,20 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from argllm_graph.errors import InputError
-from argllm_graph.verification.fields import Actor, Frozen, Note, Origin, Passage, Relation, Score, Side, Text
+from argllm_graph.verification.fields import (
+    Actor,
+    Frozen,
+    Note,
+    Origin,
+    Passage,
+    RecordId,
+    Relation,
+    Score,
+    Side,
+    Text,
+    Time,
+    Verdict,
+)
 
 CLAIM = "C"
 
@@ -55,6 +68,18 @@ class Source(Frozen):
         return ", ".join(filter(None, [self.name, path, self.date]))
 
 
+class Precedent(Frozen):
+    """An earlier verification, and the verdict to which a person corrected it."""
+
+    id: RecordId
+    claim: Text
+    verdict: Verdict
+    author: Note | None = None
+    time: Time
+    denied: bool = False
+    """The later claim is its denial, so the sides are swapped."""
+
+
 class Draft(Frozen):
     """An argument that has no place in a tree yet."""
 
@@ -86,6 +111,8 @@ class Node(Frozen):
     """The side the model was asked to argue, which `relation` may contradict."""
     edited_by: Actor | None = None
     """Who last changed its score, text or side."""
+    precedent: Precedent | None = Field(default=None, exclude_if=not_)
+    """The correction that it carries over or, for a passage, that set it aside."""
 
 
 class Argument(Node):

@@ -32,7 +32,7 @@ Verdict = Literal["true", "false", "undecided"]
 Reason = Literal["conflict", "weak"]
 Actor = Literal["person", "agent"]
 Decision = Literal["approved", "rejected"]
-Origin = Literal["model", "evidence", "person", "agent", "neutral"]
+Origin = Literal["model", "evidence", "person", "agent", "neutral", "precedent"]
 
 _RECORD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from argllm_graph.errors import InputError
 from argllm_graph.qbaf import QBAF
 from argllm_graph.verification import words
-from argllm_graph.verification.arguments import CLAIM, Argument, Dropped
+from argllm_graph.verification.arguments import CLAIM, Argument, Dropped, Precedent
 from argllm_graph.verification.editor import Editor, Tree, check_size, find, plant, to_qbaf
 from argllm_graph.verification.edits import Edit, Edits, SignOff, StoredEdit, Written, parse_edits
 from argllm_graph.verification.explanation import Explanation, explain
@@ -58,6 +58,10 @@ class Verification(Frozen):
     arguments: list[Argument]
     """The claim C, then the arguments in reading order: each is followed by those about it."""
     dropped: list[Dropped] = Field(default_factory=list)
+    precedents: list[RecordId] = Field(default_factory=list)
+    """The corrected verifications that it drew on."""
+    related: list[Precedent] = Field(default_factory=list)
+    """Corrected verifications that may be of the same claim. They are mentioned, and have no effect."""
     edits: list[StoredEdit] = Field(default_factory=list)
     sign_offs: list[SignOff] = Field(default_factory=list)
     settings: Settings = Field(default_factory=Settings)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from argllm_graph.verification.arguments import CLAIM, Argument, Node
+from argllm_graph.verification.arguments import CLAIM, Argument, Node, Precedent
 from argllm_graph.verification.edits import (
     Add,
     Edit,
@@ -105,6 +105,12 @@ def remarks(argument: Node) -> list[str]:
     found = []
     if argument.origin in ACTORS:
         found.append(f"by {ACTORS[argument.origin]}")
+    if argument.origin == "precedent":
+        found.append("carried over")
+    elif (earlier := argument.precedent) and not argument.base_score:
+        found.append(
+            f"set aside, as {one_line(earlier.author or ACTORS['person'])} decided against it in {earlier.id}"
+        )
     if argument.edited_by:
         found.append(f"edited by {ACTORS[argument.edited_by]}")
     elif argument.origin == "neutral":
@@ -154,6 +160,18 @@ def unread(settings: Settings) -> list[str]:
     ranked = f"Ranked too low to be read: {counted(settings.unread_passages, 'passage')}."
     files = [f"Not read: {one_line(problem)}" for problem in settings.unread_files]
     return [*files, ranked] if settings.unread_passages else files
+
+
+def finding(earlier: Precedent) -> str:
+    person = one_line(earlier.author or "A person")
+    where = f"on {earlier.time[:10]}, in verification {earlier.id}"
+    return f'{person} corrected "{one_line(earlier.claim)}" to {earlier.verdict} {where}.'
+
+
+def notes(v: Verification) -> list[str]:
+    """All that had no part in the verdict, and that a reader should know of."""
+    related = [f"Not drawn on, as it may not apply here: {finding(earlier)}" for earlier in v.related]
+    return [*filter(None, [left_out(v)]), *unread(v.settings), *related]
 
 
 def outline(v: Verification, most_text: int | None = None) -> list[str]:

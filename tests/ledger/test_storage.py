@@ -10,7 +10,6 @@ import sqlalchemy
 from argllm_graph.errors import InputError, NotFoundError, StorageError
 from argllm_graph.ledger import Ledger
 from argllm_graph.verification import Verification
-from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from tests.trees import UNDO, add, remove, set_score, tree
 
 V = tree(0.5, S1=0.6, A1=0.9)
@@ -32,21 +31,6 @@ for number in range(int(count)):
     ledger.contest(v.id, edits) if number % 2 else ledger.update(v.id, lambda v: v.contest(edits))
     print(text, flush=True)
 """
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def url(request, tmp_path):
-    return (
-        str(tmp_path / "new" / "ledger.db")
-        if request.param == "sqlite"
-        else request.getfixturevalue("postgres_url")
-    )
-
-
-@pytest.fixture
-def ledger(url):
-    with Ledger(url) as opened:
-        yield opened
 
 
 @pytest.fixture
@@ -206,7 +190,7 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     assert path.read_text() == "My notes. " * 50
 
 
-def test_no_error_holds_the_password(postgres_url):  # noqa: F811
+def test_no_error_holds_the_password(postgres_url):
     url = sqlalchemy.make_url(postgres_url)
     server = f"{url.host}:{url.port}/{url.database}"
     for wrong in (

@@ -1,0 +1,211 @@
+"""What a person's edits amount to, and how that enters a later verification of the same claim."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from argllm_graph.errors import InputError
+from argllm_graph.sentences import wording
+from argllm_graph.verification import (
+    CLAIM,
+    MAX_ARGUMENT,
+    Argument,
+    Node,
+    Precedent,
+    Relation,
+    Source,
+    StoredEdit,
+    Verdict,
+    Verification,
+    next_id,
+    standing,
+    words,
+)
+from argllm_graph.verification.fields import Frozen
+
+WEIGHT = 0.9
+"""A correction's base score: that of a clear passage, so that one new passage against it is a conflict."""
+
+_SIDES: dict[Verdict, Relation] = {"true": "support", "false": "attack"}
+_OTHER: dict[Relation, Relation] = {"support": "attack", "attack": "support"}
+
+
+class Correction(Frozen):
+    """The verdict to which a person's standing edits brought an earlier verification."""
+
+    precedent: Precedent
+    context: str | None
+    grounds: str
+    """What they wrote and did."""
+    pushed: Relation
+    """The way that they moved the earlier claim."""
+    withdrawn: bool
+    """They only took out what had been carried over. That counts for nothing, unless others stand by it."""
+    builds_on: list[str]
+    seen: list[Source]
+    """The passages of that verification, which are therefore no new evidence."""
+    relied_on: list[Source]
+
+    def denied(self) -> "Correction":
+        """As it bears on the denial of its claim."""
+        return self.model_copy(update={"precedent": self.precedent.model_copy(update={"denied": True})})
+
+    @property
+    def side(self) -> Relation | None:
+        """The side that it takes on the new claim, unless it left the earlier one undecided."""
+        return self.leaning if self.precedent.verdict in _SIDES else None
+
+    @property
+    def leaning(self) -> Relation:
+        return _OTHER[self.pushed] if self.precedent.denied else self.pushed
+
+
+def sources_of(arguments: Iterable[Node]) -> list[Source]:
+    return [source for a in arguments if a.source for source in (a.source, *a.source.also)]
+
+
+def personal_edits(v: Verification) -> list[StoredEdit]:
+    """The standing edits that are a person's own judgement: what `expand` adds is the model's."""
+    return [edit for edit in standing(v.edits) if edit.actor == "person" and edit.op != "expand"]
+
+
+def correction_in(v: Verification) -> Correction | None:
+    """None unless people's edits, without any agent's, lead toward the verdict that they then saw."""
+    edits = personal_edits(v)
+    if not edits or _is_rejected(v, edits[-1]):
+        return None
+    start, corrected, seen = v.at(0), v, v
+    stand = standing(v.edits)
+    if any(edit.actor == "agent" for edit in stand):
+        corrected = _after(start, (edit for edit in stand if edit.actor == "person"))
+        seen = _after(start, stand[: stand.index(edits[-1]) + 1])
+    moved = corrected.strength - start.strength
+    pushed: Relation = "support" if moved > 0 else "attack"
+    if corrected.verdict in _SIDES:
+        # An objection that fell short of changing the verdict is no vote for that verdict.
+        agrees = bool(moved) and pushed == _SIDES[corrected.verdict]
+    else:
+        agrees = start.verdict != "undecided"
+    if not agrees or seen.verdict != corrected.verdict:
+        return None
+    authors = words.listed([*dict.fromkeys(words.one_line(e.author, 200) for e in edits if e.author)])
+    dropped = [dropped.source for dropped in v.dropped if dropped.source]
+    return Correction(
+        precedent=Precedent(
+            id=v.id, claim=v.claim, verdict=corrected.verdict, author=authors or None, time=edits[-1].time
+        ),
+        context=v.context,
+        grounds=" ".join(dict.fromkeys(sentence for edit in edits for sentence in _grounds(edit))),
+        pushed=pushed,
+        withdrawn=len(corrected.arguments) == 1 and corrected.verdict == "undecided" and bool(v.precedents),
+        builds_on=v.precedents,
+        seen=[*sources_of([*start.arguments, *v.arguments]), *dropped],
+        relied_on=sources_of(
+            a for a in corrected.arguments if (a.parent, a.relation) == (CLAIM, pushed) and a.strength
+        ),
+    )
+
+
+def _is_rejected(v: Verification, latest: StoredEdit) -> bool:
+    """A rejection holds until a person edits again, whatever agents do meanwhile."""
+    last = v.sign_offs[-1] if v.sign_offs else None
+    return last is not None and last.decision == "rejected" and latest in v.edits[: last.revision]
+
+
+def _after(v: Verification, edits: Iterable[StoredEdit]) -> Verification:
+    for edit in edits:
+        with suppress(InputError):  # It is about an argument that an agent added.
+            v = v.rebase([edit])
+    return v
+
+
+def _grounds(edit: StoredEdit) -> Iterator[str]:
+    """In words that need no id, since those of the earlier tree mean nothing in the new one."""
+    match edit.op, edit.before, edit.after:
+        case "add" | "reword", _, [new]:
+            yield f'Wrote: "{new.text}"'
+        case "remove", [old, *_], _:
+            yield f'Removed: "{old.text}"'
+        case "set_score", [old], [new]:
+            verb = "Raised" if new.base_score > old.base_score else "Lowered"
+            yield f'{verb} to {new.base_score:.2f}: "{old.text}"'
+        case "set_relation", _, [new]:
+            yield f'Moved to the other side: "{new.text}"'
+    if edit.reason:
+        yield f'Reason: "{edit.reason}"'
+
+
+def in_force(corrections: Iterable[Correction]) -> list[Correction]:
+    """Each person's latest word on one claim, newest first.
+
+    Without names, a correction is taken to be by the same person only as one that it builds on.
+    """
+    latest: list[Correction] = []
+    replaced: set[str] = set()
+    for correction in sorted(corrections, key=lambda c: c.precedent.time, reverse=True):
+        id, author = correction.precedent.id, correction.precedent.author
+        if not (any(c.precedent.author == author for c in latest) if author else id in replaced):
+            latest.append(correction)
+        if author is None:
+            replaced.update(correction.builds_on)
+    return [] if all(correction.withdrawn for correction in latest) else latest
+
+
+def carried_over(v: Verification, corrections: Sequence[Correction]) -> Verification:
+    """A first revision, with an argument for each correction and the passages that they overruled at 0.
+
+    The newest correction on a side argues about the claim, and the others on that side support it. So people
+    who disagree make a conflict, however many there are on each side.
+    """
+    if not corrections:
+        return v
+    decided = {correction.side for correction in corrections if correction.side}
+    arguments = [_overruled(argument, corrections).to_dict() for argument in v.arguments]
+    taken = {argument.id for argument in v.arguments}
+    first: dict[Relation, str] = {}
+    for correction in corrections:
+        # To have left it undecided is to disagree with those who decided it. Alone, that weighs nothing.
+        side = correction.side or (_OTHER[min(decided)] if decided else correction.leaning)
+        parent, relation = first.get(side, CLAIM), _SIDES["true"] if side in first else side
+        taken.add(label := next_id(parent, relation, taken))
+        first.setdefault(side, label)
+        arguments.append(
+            {"id": label, "parent": parent, "relation": relation, "text": _text(correction)}
+            | {
+                "base_score": WEIGHT if decided else 0,
+                "origin": "precedent",
+                "precedent": correction.precedent,
+            }
+        )
+    record = v.to_dict() | {"arguments": arguments, "precedents": [c.precedent.id for c in corrections]}
+    carried = Verification.load(record)
+    sides = {a.relation for a in carried.arguments if a.parent == CLAIM and a.strength}
+    if carried.verdict == "undecided" and len(sides) == 1 and sides == decided:
+        # Nothing opposes it, but the margin is wider than one argument can move a neutral claim.
+        arguments[0] |= {"base_score": float("support" in sides), "origin": "precedent"}
+        return Verification.load(record)
+    return carried
+
+
+def _text(correction: Correction) -> str:
+    earlier = correction.precedent
+    swapped = " This claim denies that one." if earlier.denied else ""
+    text = f"{words.finding(earlier)}{swapped} {correction.grounds}"
+    return words.one_line(text, MAX_ARGUMENT)
+
+
+def _overruled(argument: Argument, corrections: Sequence[Correction]) -> Argument:
+    """A passage that a person had before them, and decided against, does not count a second time."""
+    for correction in corrections if argument.source and argument.parent == CLAIM else ():
+        if argument.relation != correction.side and all(
+            any(_is_same_passage(source, old) for old in correction.seen) for source in sources_of([argument])
+        ):
+            return argument.model_copy(
+                update={"base_score": 0.0, "raw_score": None, "precedent": correction.precedent}
+            )
+    return argument
+
+
+def _is_same_passage(new: Source, old: Source) -> bool:
+    """A reworded claim may draw fewer sentences from it, or more. One that is dated anew says it afresh."""
+    now, then = f" {wording(new.quote)} ", f" {wording(old.quote)} "
+    return new.date == old.date and (now in then or (new.name == old.name and then in now))

@@ -1,0 +1,161 @@
+import pytest
+
+from argllm_graph import Ledger, Verification, Verifier, verify_many
+from argllm_graph.qbaf import SEMANTICS
+from argllm_graph.render import to_text
+from tests.scripted import Scripted
+from tests.trees import UNDO, add, remove, set_score
+
+CLAIM, REWORDED = "The Arden lamp dims.", "You can dim the Arden lamp."
+DENIED, ALIKE, VAGUE = "The Arden lamp does not dim.", "The Arden lamp blinks.", "An Arden may dim."
+ANSWERS = {REWORDED: {"Same": 1.0}, DENIED: {"Opposite": 1.0}, VAGUE: {"Same": 0.5, "Different": 0.5}}
+CORRECTION = [remove("A1"), add("support", 0.9, text="Mine has a dial.")]
+OLD, NEW = (
+    {"text": "The Arden lamp has one setting.", "source": "old.md"},
+    "The dial on the Arden is a dummy.",
+)
+
+
+def compare(system, question):
+    if question.startswith("First: "):
+        return next(
+            (said for claim, said in ANSWERS.items() if f"Second: {claim}" in question), {"Different": 1.0}
+        )
+    return None
+
+
+@pytest.fixture
+def ledger():
+    return Ledger(":memory:")
+
+
+@pytest.fixture
+def model():
+    return Scripted(override=compare, sides={"one setting": "Against", "dummy": "Against"})
+
+
+@pytest.fixture
+def verifier(model, ledger):
+    return Verifier(model, ledger=ledger)
+
+
+@pytest.fixture
+def earlier(verifier):
+    v = verifier.verify(CLAIM)
+    assert v.verdict == "false"
+    return verifier.contest(v, CORRECTION, author="Ann")
+
+
+@pytest.mark.parametrize(("claim", "verdict"), [(CLAIM, "true"), (REWORDED, "true"), (DENIED, "false")])
+def test_a_correction_carries_over_as_an_argument_that_can_be_contested(verifier, earlier, claim, verdict):
+    v = verifier.verify(claim)
+    assert (v.verdict, v.to_dict()["precedents"]) == (verdict, [earlier.id])
+    _, carried = v.arguments
+    for part in earlier.id, "Ann", earlier.edits[-1].time[:10], "Mine has a dial.":
+        assert part in carried.text
+    assert Verification.load(v.to_dict()) == v
+    assert v.contest(remove(carried.id)).verdict == "undecided"
+
+
+@pytest.mark.parametrize("semantics", SEMANTICS)
+@pytest.mark.parametrize("margin", [0.1, 0.47])
+def test_the_verdict_is_the_corrected_one_under_any_settings(model, ledger, earlier, semantics, margin):
+    verifier = Verifier(model, ledger=ledger, semantics=semantics, margin=margin)
+    assert [verifier.verify(claim).verdict for claim in (CLAIM, DENIED)] == ["true", "false"]
+
+
+def test_a_look_alike_gets_nothing_and_a_doubtful_one_only_a_mention(verifier, earlier):
+    alike, vague, elsewhere = (
+        verifier.verify(ALIKE),
+        verifier.verify(VAGUE),
+        verifier.verify(CLAIM, "In 1990."),
+    )
+    assert (alike.precedents, alike.related) == ([], [])
+    for v in vague, elsewhere:
+        assert (v.precedents, v.verdict) == ([], "false")
+        assert earlier.id in to_text(v)
+
+
+def test_no_model_compares_claims_without_a_candidate_or_with_the_same_words(verifier, model, earlier):
+    model.questions.clear()
+    assert verifier.verify(CLAIM.upper()).verdict == "true"
+    assert model.questions == []
+    verifier.verify("The moon has no air.")
+    assert not any(question.startswith("First: ") for question in model.questions)
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda ledger, id: ledger.contest(id, UNDO),
+        lambda ledger, id: ledger.delete(id),
+        lambda ledger, id: ledger.sign(id, "rejected"),
+        lambda ledger, id: (ledger.sign(id, "rejected"), ledger.contest(id, add("support"), actor="agent")),
+    ],
+)
+def test_what_is_undone_deleted_or_rejected_stops_carrying(verifier, ledger, earlier, end):
+    assert verifier.verify(CLAIM).verdict == "true"
+    end(ledger, earlier.id)
+    v = verifier.verify(CLAIM)
+    assert (v.verdict, v.precedents) == ("false", [])
+
+
+def test_an_agents_edits_neither_carry_nor_spoil_a_persons(verifier, ledger):
+    v = verifier.contest(verifier.verify(CLAIM), CORRECTION, actor="agent")
+    verifier.contest(v, set_score("S1", 0.25))
+    assert verifier.verify(CLAIM).precedents == []
+    v = verifier.contest(verifier.verify(CLAIM), CORRECTION)
+    assert (
+        verifier.contest(
+            v, [add("attack", 1, text="Says the agent."), set_score("C", 0)], actor="agent"
+        ).verdict
+        == "false"
+    )
+    again = verifier.verify(CLAIM)
+    assert (again.verdict, "agent" in str(again)) == ("true", False)
+
+
+def test_an_objection_that_fell_short_is_no_vote_for_the_verdict(verifier):
+    assert verifier.contest(verifier.verify(CLAIM), add("support", 0.1)).verdict == "false"
+    assert verifier.verify(CLAIM).precedents == []
+
+
+@pytest.mark.parametrize(
+    "objection", [[add("attack", 0.9)], [remove("S1")], [remove("S1"), add("attack", 0.9)]]
+)
+def test_people_who_disagree_are_a_conflict_and_each_counts_by_their_latest_word(
+    verifier, earlier, objection
+):
+    verifier.contest(verifier.verify(CLAIM), add("support", 0.5), author="Cy")
+    verifier.contest(verifier.verify(CLAIM), objection, author="Bo")
+    v = verifier.verify(REWORDED)
+    assert (v.verdict, v.reason, len(v.precedents)) == ("undecided", "conflict", 3)
+    verifier.contest(verifier.verify(CLAIM), remove("A1"), author="Bo")
+    assert verifier.verify(CLAIM).verdict == "true"
+
+
+def test_removing_ones_own_correction_withdraws_it(verifier, earlier):
+    verifier.contest(verifier.verify(CLAIM), remove("S1"), author="Ann")
+    assert verifier.verify(CLAIM).precedents == []
+
+
+def test_only_evidence_that_the_person_had_not_seen_speaks_against_them(verifier):
+    v = verifier.verify(CLAIM, evidence=[OLD])
+    assert (v.verdict, verifier.contest(v, CORRECTION).verdict) == ("false", "true")
+    again = verifier.verify(REWORDED, evidence=[OLD])
+    assert (again.verdict, again["A1"].base_score, "set aside" in str(again)) == ("true", 0, True)
+    assert verifier.verify(REWORDED, evidence=[OLD, NEW]).verdict != "true"
+
+
+def test_a_retired_source_is_left_out_and_named_until_it_is_restored(verifier, ledger):
+    ledger.retire("old.md", author="Ann", reason="Withdrawn.")
+    v = verifier.verify(CLAIM, evidence=[OLD])
+    assert (len(v.arguments), '"old.md" was retired by Ann' in to_text(v)) == (1, True)
+    ledger.restore("old.md")
+    assert verifier.verify(CLAIM, evidence=[OLD]).verdict == "false"
+
+
+def test_it_can_be_turned_off_and_a_batch_must_ask(model, ledger, earlier):
+    assert Verifier(model, ledger=ledger, precedents=False).verify(CLAIM).verdict == "false"
+    assert [r.verdict for r in verify_many([CLAIM], model, ledger=ledger)] == ["false"]
+    assert [r.verdict for r in verify_many([CLAIM], model, ledger=ledger, precedents=True)] == ["true"]
