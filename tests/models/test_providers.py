@@ -12,7 +12,7 @@ from langchain_core.caches import InMemoryCache
 from langchain_core.globals import set_llm_cache
 
 from argllm_graph import verify
-from argllm_graph.batch import verify_many
+from argllm_graph.batch import SQLiteCache, verify_many
 from argllm_graph.errors import MissingExtraError, ModelError, ModelUnavailableError
 from argllm_graph.models import Prompt, Write, load_model, loading
 from tests.models.wire_formats import ProviderStub
@@ -300,3 +300,19 @@ def test_a_missing_key_is_named(server, monkeypatch, provider):
 def test_a_missing_provider_names_its_package():
     with pytest.raises(MissingExtraError, match="pip install langchain-cohere"):
         load_model("cohere:command")
+
+
+def test_a_prompt_that_gemini_blocks_is_declined(server):
+    blocked = 200, {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}
+    server.override = lambda request: blocked if "against this claim" in question(request) else None
+    assert [dropped.reason for dropped in verify(CLAIM, name_of("google_genai")).dropped] == ["declined"]
+
+
+@every_provider
+def test_a_rerun_is_served_from_a_cache_on_disk(server, provider, tmp_path):
+    first = verify(CLAIM, name_of(provider), cache=SQLiteCache(tmp_path / "cache.db"))
+    server.requests.clear()
+    loading._traits_by_name.clear()
+    again = verify(CLAIM, name_of(provider), cache=SQLiteCache(tmp_path / "cache.db"))
+    assert (again.strength, again.settings.scoring) == (first.strength, first.settings.scoring)
+    assert len(server.requests) == 0
