@@ -8,6 +8,7 @@ import pytest
 
 from argllm_graph import verify
 from argllm_graph.errors import ModelError
+from argllm_graph.models import Connection, Prompt, Write, load_model
 from tests.conftest import SMALL_MODEL
 from tests.programs import free_port, require, wait_until_up
 
@@ -102,3 +103,11 @@ def test_a_claim_is_argued_and_scored_from_real_log_probabilities(llama):
 def test_a_context_too_long_for_the_server_is_an_error(llama):
     with pytest.raises(ModelError, match="context"):
         verify("It rains.", context="It rains a lot. " * 400, depth=0, **llama)
+
+
+def test_the_server_holds_a_model_to_a_schema(llama):
+    colour = {"enum": ["ultramarine", "vermilion"]}
+    schema = {"type": "object", "properties": {"colour": colour}, "required": ["colour"]}
+    request = Write(Prompt((("user", "Name a fruit."),)), 40, schema=schema | {"additionalProperties": False})
+    (reply,) = load_model(llama["model"], Connection(llama["base_url"], timeout=300)).ask([request])
+    assert json.loads(reply.text)["colour"] in colour["enum"]
