@@ -9,7 +9,7 @@ from argllm_graph.errors import InputError
 from argllm_graph.evidence import Embeddings, Evidence
 from argllm_graph.models import Connection, Model, ModelLike, load_model
 from argllm_graph.models.calibration import Calibration, CalibrationLike
-from argllm_graph.models.loading import download, load_entailment, protocol
+from argllm_graph.models.loading import download, load_entailment, shares_address
 from argllm_graph.models.profiles import DEFAULT_EMBEDDINGS, Profile, profile_of, same_model
 from argllm_graph.prompts import Prompts
 
@@ -54,9 +54,8 @@ class Resources:
         _ = self.model, self.scorer, self.entailment, self.calibration
 
     def _connection_of(self, chosen: ModelLike) -> Connection:
-        """The base URL is the first remote model's. Another provider's key must not be sent there."""
-        served = protocol(self.chosen_model) or protocol(self.chosen_scoring_model)
-        return self.connection if protocol(chosen) == served else replace(self.connection, base_url=None)
+        served = shares_address(chosen, self.chosen_model, self.chosen_scoring_model)
+        return self.connection if served else replace(self.connection, base_url=None)
 
     @cached_property
     def profile(self) -> Profile:

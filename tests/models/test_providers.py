@@ -13,6 +13,7 @@ from langchain_core.globals import set_llm_cache
 
 from argllm_graph import verify
 from argllm_graph.batch import SQLiteCache, verify_many
+from argllm_graph.cli.model_options import ModelChoice
 from argllm_graph.errors import MissingExtraError, ModelError, ModelUnavailableError
 from argllm_graph.models import Prompt, Write, load_model, loading
 from tests.models.wire_formats import ProviderStub
@@ -128,13 +129,25 @@ def test_a_bare_name_takes_nothing_of_openais_to_another_server(server, name):
         verify(CLAIM, name, base_url=server.url, depth=0)
 
 
-@pytest.mark.parametrize("scorer", ["anthropic", "groq"])
-def test_a_base_url_is_not_given_to_a_scorer_of_another_provider(server, scorer):
-    verify(CLAIM, "llama", scoring_model=name_of(scorer), base_url=server.url)
+@pytest.mark.parametrize("scorer", ["anthropic", "groq", "openai"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_base_url_is_not_given_to_a_second_model_of_another_provider(server, scorer, order):
+    first, second = ["llama", name_of(scorer)][::order]
+    verify(CLAIM, first, scoring_model=second, base_url=server.url)
     assert {(r["path"].split("/")[1], key_of(scorer) in r["headers"]) for r in server.requests} == {
         ("v1", False),
         (scorer, True),
     }
+
+
+@pytest.mark.parametrize(
+    ("model", "reached"), [("qwen", "v1"), ("groq:stub", "groq"), ("openai:stub", "openai")]
+)
+def test_the_environments_address_gets_no_key_of_a_model_named_later(server, monkeypatch, model, reached):
+    monkeypatch.setenv("ARGLLM_MODEL", "llama")
+    monkeypatch.setenv("ARGLLM_BASE_URL", server.url)
+    verify(CLAIM, **ModelChoice({"model": model}).load())
+    assert {request["path"].split("/")[1] for request in server.requests} == {reached}
 
 
 @every_provider

@@ -22,7 +22,7 @@ def _one_of(*choices: str) -> click.Choice[str]:
 MODEL_OPTIONS: dict[str, dict[str, Any]] = {
     "model": {"metavar": "PROVIDER:NAME", "help": "Default: ARGLLM_MODEL, else the embedded model."},
     "scoring_model": {"metavar": "PROVIDER:NAME", "help": "Another model to score the arguments."},
-    "base_url": {"metavar": "URL", "envvar": "ARGLLM_BASE_URL", "help": "An OpenAI-compatible server."},
+    "base_url": {"metavar": "URL", "help": "The model's server. Default: ARGLLM_BASE_URL."},
     "quantization": {"type": _one_of("auto", "none", "int8", "4bit", "8bit"), "help": "For local weights."},
     "prompts": {"type": FILE, "help": "A TOML file of prompts to replace."},
     "calibration": {"metavar": "FILE|none", "help": "A calibration from argllm eval --fit."},
@@ -59,6 +59,11 @@ class ModelChoice:
         """The options that were given, as keywords for `Verifier`, `verify` or `create_verifier`."""
         quieten_libraries()
         keywords = {name: value for name, value in self.given.items() if value not in (None, ())}
+        if address := os.environ.get("ARGLLM_BASE_URL"):
+            from argllm_graph.models.loading import named, shares_address
+
+            if shares_address(named(keywords.get("model")), named(None)):
+                keywords.setdefault("base_url", address)
         if keywords.get("calibration", "auto") not in ("auto", "none"):
             keywords["calibration"] = Path(keywords["calibration"])
         if "evidence" in keywords:

@@ -70,13 +70,21 @@ def named(model: ModelLike) -> ModelLike:
     return os.environ.get("ARGLLM_MODEL") or DEFAULT_MODEL if model is None else model
 
 
-def protocol(model: ModelLike) -> str | None:
-    """What a server of this model would have to speak. Local weights and objects need no address."""
-    if not isinstance(model, str) or model.startswith("huggingface:"):
-        return None
+def shares_address(model: ModelLike, *models: ModelLike) -> bool:
+    """Whether an address that was given for `models` is meant for `model`, whose key would be sent there.
+
+    It belongs to the bare names among them, else to the first provider. Weights and objects need none.
+
+    >>> shares_address("openai:b", "openai:a"), shares_address("openai:b", "llama", "openai:b")
+    (True, False)
+    """
+    remote = [name for name in models if isinstance(name, str) and not name.startswith("huggingface:")]
+    if not remote or not isinstance(model, str) or model.startswith("huggingface:"):
+        return not remote
     from argllm_graph.models.providers import provider_of
 
-    return provider_of(model) or "openai"
+    providers = [provider_of(name) for name in remote]
+    return provider_of(model) in (None, providers[0] if all(providers) else None)
 
 
 def load_model(model: ModelLike = None, connection: Connection | None = None) -> Model:
