@@ -1,6 +1,5 @@
-"""From a person's words to typed edits, or to a question when the words are unclear."""
+"""From a person's words to typed edits: exactly, by a small grammar, or as a model's proposal."""
 
-from argllm_graph.objections.interpreter import interpret
-from argllm_graph.objections.reading import Reading
+from argllm_graph.objections.interpreter import Exchange, Reading, interpret
 
-__all__ = ["Reading", "interpret"]
+__all__ = ["Exchange", "Reading", "interpret"]

@@ -114,7 +114,7 @@ def clean_note(text: object) -> str:
     return _clean(text, "text", MAX_NOTE)
 
 
-def _score(value: Any) -> float:
+def clean_score(value: Any) -> float:
     try:
         if isinstance(value, str):
             number = float(value.strip().removesuffix("%").replace(",", "."))
@@ -147,7 +147,7 @@ def _in_utc(time: str) -> str:
     return moment.isoformat(timespec="microseconds")
 
 
-Score = Annotated[float, Field(ge=0, le=1), BeforeValidator(_score)]
+Score = Annotated[float, Field(ge=0, le=1), BeforeValidator(clean_score)]
 Side = Annotated[Relation, BeforeValidator(_side)]
 Text = Annotated[str, BeforeValidator(clean_argument)]
 Passage = Annotated[str, BeforeValidator(lambda text: _clean(text, "passage", MAX_CONTEXT))]

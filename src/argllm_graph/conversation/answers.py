@@ -1,21 +1,33 @@
 """Answers about a verdict. Each is computed from the tree: no model writes a word of them."""
 
-from collections.abc import Sequence
-
-from argllm_graph.verification import CLAIM, Edit, Verification, compare, words
+from argllm_graph.verification import CLAIM, Verification, words
 
 HELP = (
-    'State a claim, such as "Bats are blind.", and I will argue for and against it.',
-    'Then ask "why?", "why is A1 so strong?", "what would change your mind?" or "what if A1 were false?".',
-    'Object in your own words: "lower A1 to 0.3", "drop the second point", "add an objection: ...", "undo".',
-    '"show" and "history" give the tree and its edits, "open ID" resumes a verification, '
-    'and "verify ..." always starts a new one.',
+    'Ask "why?", "why A1?", "what would change your mind?" or "what if A1 were false?".',
+    'Commands count at once: "lower A1 to 0.3", "drop the second point", "expand S1", "undo".',
+    'Or object in your own words, or state a counter-argument. I propose a change, and it counts after a "yes".',
+    '"show" and "history" give the tree and its edits. "approve", or "reject: " and a reason, signs off.',
 )
+HELP_WITH_CLAIMS = (
+    'State a claim, such as "Bats are blind.", and I will argue for and against it. '
+    '"verify ..." always starts a new one, and "open ID" goes back to another.'
+)
+ALREADY_SO = "That is how it already is. Nothing was changed."
+NO_ARGUMENT = "The model found no such argument that is not here already. Nothing was changed."
+NO_BEARING = "Nothing new in that document bears on the claim. Nothing was changed."
+
+
+def standing(v: Verification, new_claims: bool) -> str:
+    other = ' To have something else checked, say "verify ...".' * new_claims
+    return f'Nothing was changed, and the verdict stands at {v.verdict}. Ask "why?", object, or say "help".{other}'
 
 
 def why(v: Verification) -> list[str]:
     explanation = v.explain()
-    texts = [f"{top.id}: {words.one_line(top.text)}" for top in explanation.most_influential()]
+    texts = [
+        f"{top.id}: {words.one_line(top.text)} {words.citation(v[top.id])}".strip()
+        for top in explanation.most_influential()
+    ]
     start = f"The claim's own base score is {v[CLAIM].base_score:.2f}."
     return [explanation.summary, f"{start} {explanation.what_mattered()}", *texts]
 
@@ -25,8 +37,8 @@ def about(v: Verification, label: str) -> list[str]:
         return why(v)
     argument = v[label]
     influence = next(found for found in v.explain().influences if found.id == argument.id)
-    setter = argument.edited_by or argument.origin
-    source = f"was last edited by {words.ACTORS[setter]}" if argument.edited_by else _ORIGINS[setter]
+    editor = argument.edited_by
+    source = _ORIGINS[argument.origin] + (f", and edited by {words.ACTORS[editor]}" if editor else "")
     children = [
         f"{a.id} {words.VERBS[a.relation]} it at {a.strength:.2f}"
         for a in v.arguments
@@ -45,7 +57,7 @@ def about(v: Verification, label: str) -> list[str]:
 
 
 _ORIGINS = {
-    "model": "was written and scored by the model",
+    "model": "was written and scored by the model, from no source",
     "evidence": "comes from the evidence",
     "person": "was written by a person",
     "agent": "was written by an agent",
@@ -61,20 +73,5 @@ def flips(v: Verification) -> list[str]:
 
 def history(v: Verification) -> list[str]:
     lines = [f"Edit {number}: {sentence}" for number, sentence in enumerate(words.history(v), start=1)]
-    return [f"The verdict was {v.at(0).verdict} at first.", *lines] if lines else ["There are no edits yet."]
-
-
-def what_if(v: Verification, edits: Sequence[Edit], supposed: Verification) -> list[str]:
-    change = compare(v, supposed)
-    before, after = (words.claim_strength(one.strength, v.settings) for one in (v, supposed))
-    verdict = (
-        f"stay {v.verdict}"
-        if v.verdict == supposed.verdict
-        else f"change from {v.verdict} to {supposed.verdict}"
-    )
-    return [
-        f"If you were to {words.listed([words.request(edit) for edit in edits])}, "
-        f"the verdict would {verdict} (strength {before} → {after}).",
-        *change.why,
-        'Nothing was stored. Say "do it" to make that change.',
-    ]
+    start = f"The verdict was {v.at(0).verdict} at first." if lines else "There are no edits yet."
+    return [start, *lines, *words.sign_offs(v)]

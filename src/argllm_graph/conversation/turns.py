@@ -1,0 +1,340 @@
+"""One turn of the conversation. It stores nothing: the caller keeps the memory and stores what was settled."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+from typing_extensions import TypedDict
+
+from argllm_graph.conversation import answers, proposals
+from argllm_graph.conversation.proposals import Proposal
+from argllm_graph.errors import ArgLLMError
+from argllm_graph.models.requests import Model
+from argllm_graph.objections import Exchange, Reading, grammar, interpret
+from argllm_graph.objections.interpreter import is_claim
+from argllm_graph.verification import (
+    CLAIM,
+    Add,
+    Decision,
+    Edit,
+    Relation,
+    StoredEdit,
+    Verification,
+    needs_model,
+    words,
+)
+from argllm_graph.verification.fields import MAX_NOTE, clean_note, now
+
+_MOST_EXCHANGES = 3
+_YES = r"y|yes|yeah|yep|sure|confirm|go ahead|do (?:it|that)|apply(?: it| that)?|make (?:it so|that change)"
+
+# Like the grammar of edits, each must match the whole message. Other wordings go to the model.
+_COMMANDS = {
+    name: re.compile(rf"/?(?:{pattern})", re.IGNORECASE | re.DOTALL)
+    for name, pattern in {
+        "help": r"|help|\?",
+        "yes": rf"(?:ok(?:ay)?,? )?(?:{_YES})(?:,? (?:{_YES}|please|thanks))*[.!]?",
+        "ok": r"ok(?:ay)?[.!]?",
+        "no": r"(?:n|no|nope|cancel|never ?mind)(?:,? thanks)?[.!]?",
+        "show": r"(?:show|tree|show(?: me)? the tree)\.?",
+        "history": r"(?:show )?(?:the )?history\.?",
+        "why": rf"(?:why|explain)(?: (?P<id>{grammar.ID})| is (?P<subject>{grammar.ID}) so \w+)?[?.]?",
+        "flips": r"what would change your mind\??",
+        "sign": r"(?:i )?(?P<decision>approve|reject)d?(?:[.!]?|: *(?P<reason>.+))",
+        "mark": r"(?:ok,? )?mark it (?:as )?(?P<verdict>true|false)[.!]?",
+        "open": r"(?:open|resume) (?P<id>[\w-]+)",
+        "verify": r"verify it\.?|(?:verify(?: that)?:?|(?:new )?claim:|is it true that) (?P<claim>.+?)\??",
+    }.items()
+}
+
+
+class Memory(TypedDict, total=False):
+    """What the next message may refer to, as plain JSON."""
+
+    id: str
+    it: str | None
+    """The argument last spoken of."""
+    exchanges: list[list[str]]
+    """The messages that led to the open question or proposal, each with its reply."""
+    proposed: list[dict[str, Any]]
+    """Stored edits that wait for a yes."""
+    revision: int
+    """The revision on which they were shown."""
+    aside: bool
+    """The last reply was an answer, so an "ok" may only mean "I see"."""
+    wanted: str
+    """The verdict whose reason was asked for."""
+
+
+class Signature(TypedDict):
+    decision: Decision
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Turn:
+    lines: list[str] = field(default_factory=list)
+    """The reply, as plain text. It includes any proposal."""
+    memory: Memory = field(default_factory=lambda: Memory())
+    proposal: Proposal | None = None
+    revised: Verification | None = None
+    """The verification after an exact command or a yes, for the caller to store and show."""
+    sign_off: Signature | None = None
+    show: bool = False
+    claim: str | None = None
+    """A new claim to verify."""
+    open: str | None = None
+    """The id of another verification to turn to."""
+    reading: Reading | None = None
+
+
+def respond(
+    words: str,
+    v: Verification | None,
+    memory: Memory | dict[str, Any] | None,
+    *,
+    model: Callable[[], Model],
+    preview: Callable[[Verification, list[Edit]], Verification],
+    author: str | None = None,
+    new_claims: bool = False,
+    attached: Callable[[Verification], Verification] | None = None,
+) -> Turn:
+    """Answer `words` about `v`. Pass the turn's `memory` to the next call.
+
+    `preview` makes edits that need a model, and `attached` adds the arguments of a document that came with the
+    message. Neither may store anything. A failure is told in the reply, and forgets nothing.
+
+    >>> attack = {"id": "A1", "parent": "C", "relation": "attack", "text": "Bats see.", "base_score": 0.9}
+    >>> v = Verification.load({"claim": "Bats are blind.", "arguments": [attack]})
+    >>> turn = respond("what if A1 were false?", v, None, model=None, preview=None)
+    >>> turn.proposal["edits"]
+    ['Lower A1 from 0.90 to 0.00: "Bats see."']
+    >>> respond("yes", v, turn.memory, model=None, preview=None).revised.verdict
+    'undecided'
+    """
+    said = words.strip()
+    kept = cast(Memory, memory) if memory and v and memory.get("id") == v.id else Memory()
+    try:
+        if v is None:
+            return _opening(said, model)
+        conversation = _Conversation(said, v, kept, model, preview, author, new_claims)
+        return conversation.propose(attached(v), nothing=answers.NO_BEARING) if attached else conversation.turn()
+    except ArgLLMError as error:
+        return Turn([f"Nothing was changed. {error}" if v else str(error)], kept)
+
+
+def _command(said: str) -> tuple[str | None, dict[str, Any]]:
+    found = ((name, pattern.fullmatch(said)) for name, pattern in _COMMANDS.items())
+    return next(((name, match.groupdict()) for name, match in found if match), (None, {}))
+
+
+def _opening(said: str, model: Callable[[], Model]) -> Turn:
+    match _command(said):
+        case "help", _:
+            return Turn([*answers.HELP, answers.HELP_WITH_CLAIMS])
+        case "open", {"id": id}:
+            return Turn(open=id)
+        case "verify", {"claim": str(claim)}:
+            return Turn(claim=grammar.sentence(claim))
+        case None, _ if len(said) > MAX_NOTE or is_claim(said, model()):
+            return Turn(claim=said)
+    return Turn(['There is no verdict yet. State a claim, such as "Bats are blind.", or say "verify ...".'])
+
+
+@dataclass
+class _Conversation:
+    said: str
+    v: Verification
+    memory: Memory
+    model: Callable[[], Model]
+    preview: Callable[[Verification, list[Edit]], Verification]
+    author: str | None
+    new_claims: bool
+
+    def __post_init__(self) -> None:
+        self.exchanges = [Exchange(*pair) for pair in self.memory.get("exchanges", [])]
+        self.proposed = [StoredEdit.model_validate(edit) for edit in self.memory.get("proposed", [])]
+        self.it = it if (it := self.memory.get("it")) and it in self.v else None
+        self.reading: Reading | None = None
+        self.follows = False
+
+    def turn(self) -> Turn:
+        match _command(self.said):
+            case "yes" | "ok" as name, _ if self.proposed:
+                return self.accept() if name == "yes" or not self.memory.get("aside") else self.remind()
+            case "yes" | "ok", _:
+                return self.tell("Nothing is waiting for a yes.")
+            case "no", _:
+                return self.drop()
+            case "help", _:
+                return self.tell(*answers.HELP, *[answers.HELP_WITH_CLAIMS] * self.new_claims)
+            case "show", _:
+                return replace(self.tell(), show=True)
+            case "history", _:
+                return self.tell(*answers.history(self.v))
+            case "flips", _:
+                return self.tell(*answers.flips(self.v))
+            case "why", ids:
+                return self.explain([label for label in ids.values() if label])
+            case "sign", {"decision": decision, "reason": reason}:
+                return self.sign("approved" if decision.lower() == "approve" else "rejected", reason)
+            case "mark", {"verdict": verdict}:
+                return self.ask_why(verdict.lower())
+            case "open", {"id": id} if self.new_claims:
+                return Turn(open=id)
+            case "verify", {"claim": claim} if self.new_claims and (claim or self.exchanges):
+                return Turn(claim=grammar.sentence(claim or self.exchanges[0].said))
+        return self.amend() or self.act_on(
+            interpret(self.said, self.v, self.model, earlier=self.open_exchanges(), it=self.it)
+        )
+
+    def open_exchanges(self) -> list[Exchange]:
+        """A reason is read as a message of its own."""
+        return [] if "wanted" in self.memory else self.exchanges
+
+    def act_on(self, reading: Reading) -> Turn:
+        self.reading, self.follows = reading, reading.follows
+        if (wanted := self.memory.get("wanted")) and (edits := self.as_reason(reading, wanted)):
+            self.follows = True
+            return self.propose(self.make(proposals.reaching(wanted, self.v, proposals.scored(edits))))
+        if reading.edits:
+            return self.change(reading)
+        match reading.kind:
+            case "suppose":
+                return self.propose(self.make(reading.supposed), supposed=True)
+            case "why":
+                return self.explain(reading.about)
+            case "flips":
+                return self.tell(*answers.flips(self.v))
+            case "history":
+                return self.tell(*answers.history(self.v))
+            case "verdict":
+                return self.ask_why(reading.about[0])
+            case "claim" if self.new_claims:
+                return Turn(claim=self.said)
+            case "claim":
+                return self.tell('To add that as an argument, begin with "add an objection:" or "add support:".')
+            case "yes" if self.proposed:
+                return self.remind()
+            case "no":
+                return self.drop()
+            case "unclear":
+                return self.ask(reading.question or "")
+        return self.tell(answers.standing(self.v, self.new_claims))
+
+    def as_reason(self, reading: Reading, wanted: str) -> list[Edit]:
+        """The edits that a reason for another verdict stands for. None, if the person has moved on."""
+        if reading.exact or any(map(needs_model, proposals.scored(reading.edits))):
+            return []
+        if reading.edits and not all(isinstance(edit, Add) and edit.parent == CLAIM for edit in reading.edits):
+            return reading.edits
+        side: Relation = "support" if wanted == "true" else "attack"
+        states = reading.edits or reading.kind in ("claim", "verdict", "other")
+        return [Add(relation=side, text=grammar.sentence(self.said))] if states else []
+
+    def change(self, reading: Reading) -> Turn:
+        if self.proposed and reading.exact and all(edit.op == "undo" for edit in reading.edits):
+            return self.drop()  # It is the proposal that they want taken back.
+        after = self.make(reading.edits)
+        if reading.side:
+            after = proposals.one_sided(self.v, after, reading.side)
+        # A person sees the score of their own argument before it counts.
+        unscored = any(isinstance(edit, Add) and edit.score is None for edit in reading.edits)
+        if not reading.exact or unscored or after.revision == self.v.revision:
+            expands = any(edit.op == "expand" for edit in reading.edits)
+            return self.propose(after, nothing=answers.NO_ARGUMENT if expands else answers.ALREADY_SO)
+        return self.settle(after, *["The earlier proposal was dropped."] * bool(self.proposed))
+
+    def amend(self) -> Turn | None:
+        """Change the score, text or side of an argument that is only proposed so far."""
+        added = [edit.after[0].id for edit in self.proposed if edit.op == "add"]
+        if not added or self.memory.get("revision") != self.v.revision:
+            return None
+        said = f"it {self.said}" if re.fullmatch(grammar.SCORE, self.said) else self.said
+        changes = grammar.parse(said, self.v.rebase(self.proposed), it=added[0] if len(added) == 1 else None)
+        if not changes or not (edits := proposals.amended(self.proposed, changes)):
+            return None
+        self.follows = True
+        return self.propose(self.make(edits))
+
+    def make(self, edits: Sequence[Edit]) -> Verification:
+        """The next revision, with the person's own words as the reason."""
+        said = [*(exchange.said for exchange in self.exchanges if self.follows), self.said]
+        reason = None if grammar.is_json(self.said) else words.one_line(" / ".join(said), MAX_NOTE)
+        edits = [edit.model_copy(update={"reason": edit.reason or reason}) for edit in proposals.scored(edits)]
+        if any(map(needs_model, edits)):
+            return self.preview(self.v, edits)
+        return self.v.contest(edits, author=self.author)
+
+    def propose(self, after: Verification, *, supposed: bool = False, nothing: str = answers.ALREADY_SO) -> Turn:
+        proposal, made = proposals.describe(self.v, after), after.edits[self.v.revision :]
+        if not proposal["edits"]:
+            return self.tell(nothing)
+        ask = 'Say "yes" to make that change' + ("." if supposed else ', "no" to drop it, or correct me.')
+        lines = [*proposal["edits"], proposal["summary"], f"Nothing is stored yet. {ask}"]
+        if any(edit.op == "add" for edit in made):
+            alone = ' "verify it" checks it as a claim of its own.' * (self.new_claims and not self.follows)
+            lines[-1] += f' A number, such as "0.6", gives the argument another score.{alone}'
+        memory = self.remembering(" ".join(proposal["edits"]), _subject(made))
+        memory |= {"proposed": [edit.to_dict() for edit in made], "revision": self.v.revision, "aside": supposed}
+        return Turn(lines, memory, proposal, reading=self.reading)
+
+    def accept(self) -> Turn:
+        stamp = {"time": now(), "author": self.author}
+        try:
+            after = self.v.rebase(edit.model_copy(update=stamp) for edit in self.proposed)
+        except ArgLLMError as error:
+            return Turn([f"Nothing was changed, since the proposal no longer applies. {error}"])
+        if self.memory.get("revision") == self.v.revision:
+            return self.settle(after)
+        turn = self.propose(after)
+        return Turn(["It has been edited since I proposed that.", *turn.lines], turn.memory, turn.proposal)
+
+    def settle(self, after: Verification, *lines: str) -> Turn:
+        memory = Memory(id=self.v.id, it=_subject(after.edits[self.v.revision :]))
+        return Turn([*lines], memory, revised=after, reading=self.reading)
+
+    def remind(self) -> Turn:
+        return self.tell('Nothing is stored yet. Say "yes" to make the change that I proposed, or "no".')
+
+    def drop(self) -> Turn:
+        return Turn(["Nothing was changed."], Memory(id=self.v.id, it=self.it))
+
+    def sign(self, decision: Decision, reason: str | None) -> Turn:
+        if self.proposed:
+            return self.tell('A proposal is still open. Say "yes" or "no" to it first, then sign off.')
+        signature = Signature(decision=decision, reason=reason and clean_note(reason))
+        return Turn([f"You {decision} revision {self.v.revision}, which is {self.v.verdict}."], sign_off=signature)
+
+    def ask_why(self, verdict: str) -> Turn:
+        if verdict not in ("true", "false"):
+            return self.tell('To sign off on this verdict, say "approve", or "reject: " and your reason.')
+        if verdict == self.v.verdict:
+            return self.tell(f'The verdict is {verdict} already. Say "approve" to sign off on it.')
+        question = f"The verdict follows from the arguments. What is your reason for calling the claim {verdict}?"
+        return Turn([question], self.remembering(question, None) | {"wanted": verdict}, reading=self.reading)
+
+    def ask(self, question: str) -> Turn:
+        named = [label for label in grammar.mentioned(self.said, self.v) if label in self.v]
+        it = named[0] if len(named) == 1 else None
+        return Turn([question], self.remembering(question, it), reading=self.reading)
+
+    def explain(self, labels: Sequence[str]) -> Turn:
+        ids = [self.v[label].id for label in labels]
+        lines = [line for label in ids or [CLAIM] for line in answers.about(self.v, label)]
+        self.memory = self.memory | {"id": self.v.id, "it": ids[0] if len(ids) == 1 and ids != [CLAIM] else None}
+        return self.tell(*lines)
+
+    def tell(self, *lines: str) -> Turn:
+        """Answer, and leave open what was open."""
+        return Turn([*lines], self.memory | {"aside": True}, reading=self.reading)
+
+    def remembering(self, reply: str, it: str | None) -> Memory:
+        exchanges = [*(self.exchanges if self.follows else []), (self.said, words.one_line(reply, 400))]
+        return {"id": self.v.id, "it": it, "exchanges": [list(pair) for pair in exchanges[-_MOST_EXCHANGES:]]}
+
+
+def _subject(made: Sequence[StoredEdit]) -> str | None:
+    touched = {node.id for edit in made for node in edit.after or edit.before[:1]}
+    return touched.pop() if len(touched) == 1 else None
