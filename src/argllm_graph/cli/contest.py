@@ -1,6 +1,8 @@
 from __future__ import annotations
 
-from functools import cache
+import sys
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import click
@@ -9,12 +11,14 @@ from argllm_graph.cli.edit_options import edit_options
 from argllm_graph.cli.model_options import ModelChoice, model_options
 from argllm_graph.cli.options import author_option, db_option, json_option
 from argllm_graph.cli.output import note, print_change, print_json, print_text
+from argllm_graph.cli.progress import spinner
 from argllm_graph.errors import InputError
 
 if TYPE_CHECKING:
     from argllm_graph.models import Model
     from argllm_graph.objections import Reading
     from argllm_graph.verification import Edit, Verification
+    from argllm_graph.verifier import Verifier
 
 
 @click.command("contest")
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
 @edit_options
 @click.option("--reason", metavar="TEXT", help="Why, to be stored with the edits.")
 @author_option
+@click.option("--yes", "-y", is_flag=True, help="Store what the model makes of WORDS without asking.")
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and store nothing.")
 @model_options
 @db_option
@@ -33,6 +38,7 @@ def command(
     edits: list[Edit],
     reason: str | None,
     author: str | None,
+    yes: bool,
     dry_run: bool,
     models: ModelChoice,
     db: str | None,
@@ -41,10 +47,12 @@ def command(
     """Change a verification, and see what that does to its verdict.
 
     Say it in WORDS, or with the options below, whose edits are made in that order. The edits are stored all
-    together or not at all. If the words are unclear, it asks and changes nothing.
+    together or not at all. A command such as "drop A1" is stored at once. A model reads any other words, and
+    what it proposes is stored only after a yes. If nothing is stored, the status is 1.
 
     \b
-      argllm contest k3f9 "the second point is out of date, drop it"
+      argllm contest k3f9 "drop the second point and set S1 to 0.4"
+      argllm contest k3f9 "the survey is out of date"
       argllm contest k3f9 --set A1=0.3 --reason "The study was retracted."
       argllm contest k3f9 --add attack:S1=0.8 "Echolocation does not replace sight."
       argllm contest k3f9 --undo
@@ -59,61 +67,94 @@ def command(
         )
     if not said and not edits:
         raise InputError('Say what to change, such as "drop A1", --set A1=0.3 or --undo. See --help.')
-    ledger = Ledger(db)
-    if said:
-        reading = _read(said, ledger.get(id), models)
-        if not reading.edits:
-            if as_json:
-                print_json(reading.to_dict())
-            else:
-                print_text(reading.question or "")
-            note("Nothing was changed.")
-            return
-        edits = reading.edits if reason or dry_run else reading.with_reasons()
-    if reason:
-        edits = parse_edits([{"reason": reason} | edit.to_dict() for edit in edits])
+    ledger, asked = Ledger(db), _LazyModel(models, author)
+    v = ledger.get(id)
     if dry_run:
-        _preview(ledger.get(id), edits, author, as_json)
+        from argllm_graph.conversation.proposals import scored
+        from argllm_graph.objections import Reading, interpret
+
+        reading = interpret(said, v, asked.model) if said else Reading(edits, exact=True)
+        _dry_run(v, replace(reading, edits=scored(reading.edits)) if said and not as_json else reading, author, as_json)
         return
-
-    def with_model(v: Verification) -> Verification:
-        rehearse(v, edits)
-        from argllm_graph.api import contest
-
-        return contest(v, edits, actor="person", author=author, **models.load())
-
-    if any(map(needs_model, edits)):
-        before, after = ledger.update(id, with_model)
+    if said:
+        after = _talk(said, v, asked, reason, yes=yes, as_json=as_json)
     else:
-        before, after = ledger.update(id, lambda v: v.contest(edits, author=author), repeatable=True)
-    print_change(before, after, as_json=as_json)
+        edits = parse_edits([{"reason": reason} | edit.to_dict() for edit in edits])
+        rehearse(v, edits)
+        after = asked.preview(v, edits) if any(map(needs_model, edits)) else v.contest(edits, author=author)
+    print_change(*ledger.save_change(after), as_json=as_json)
 
 
-def _read(words: str, v: Verification, models: ModelChoice) -> Reading:
-    from argllm_graph.objections import interpret
+@dataclass
+class _LazyModel:
+    """A command that needs no model loads neither one nor LangGraph."""
 
-    @cache
-    def model() -> Model:
-        from argllm_graph.cli.progress import spinner
+    choice: ModelChoice
+    author: str | None
+
+    @cached_property
+    def _verifier(self) -> Verifier:
         from argllm_graph.verifier import Verifier
 
-        resources = Verifier(**models.load()).resources
-        resources.download()
+        verifier = Verifier(**self.choice.load())
+        verifier.resources.download()
+        return verifier
+
+    def model(self) -> Model:
+        resources = self._verifier.resources
         with spinner("Loading the model"):
             return resources.model
 
-    return interpret(words, v, model)
+    def preview(self, v: Verification, edits: list[Edit]) -> Verification:
+        verifier = self._verifier
+        with spinner("Loading the model") as say:
+            return verifier.contest(v, edits, author=self.author, on_event=lambda event: say(event["message"]))
 
 
-def _preview(v: Verification, edits: list[Edit], author: str | None, as_json: bool) -> None:
+def _talk(
+    said: str, v: Verification, asked: _LazyModel, reason: str | None, *, yes: bool, as_json: bool
+) -> Verification:
+    """The verification once the words are settled. If they never are, the command ends with status 1."""
+    from argllm_graph.conversation import respond
+    from argllm_graph.objections import Reading
+    from argllm_graph.verification.words import one_line
+
+    say = partial(respond, v=v, model=asked.model, preview=asked.preview, author=asked.author, reason=reason)
+    terminal = sys.stdin.isatty() and sys.stderr.isatty()
+    turn = say(said, memory=None)
+    reading = turn.reading or Reading(question=" ".join(turn.lines) or "That asks for no change.")
+    # A what-if has a proposal too, but asks for no edit.
+    if turn.proposal and reading.edits and (yes or (reading.exact and not terminal)):
+        turn = say("yes", memory=turn.memory)
+    while terminal and not turn.revised and turn.memory.get("exchanges"):
+        click.echo("\n".join(map(one_line, turn.lines)), err=True)
+        turn = say(click.prompt(">", "no", show_default=False, prompt_suffix=" ", err=True), memory=turn.memory)
+    if turn.revised:
+        return turn.revised
+    if turn.sign_off:
+        raise InputError(f"To sign off, run: argllm approve {v.id}, or argllm reject {v.id}")
+    if turn.error:
+        raise turn.error
+    shown = [*turn.proposal["edits"], turn.proposal["summary"]] if turn.proposal else turn.lines
+    if as_json:
+        print_json(reading.to_dict() | {"proposal": turn.proposal})
+    else:
+        print_text("\n".join(map(one_line, shown or [reading.question or ""])))
+    note("Nothing was stored." + " To store this, pass --yes." * bool(turn.proposal and reading.edits))
+    raise SystemExit(1)
+
+
+def _dry_run(v: Verification, reading: Reading, author: str | None, as_json: bool) -> None:
     from argllm_graph.verification import needs_model, rehearse, words
 
-    rehearse(v, edits)
+    rehearse(v, reading.edits)
     if as_json:
-        print_json({"edits": [edit.to_dict() for edit in edits], "question": None})
-    elif any(map(needs_model, edits)):
-        print_text("\n".join(f"Would {words.request(edit)}." for edit in edits))
+        print_json(reading.to_dict())
+    elif reading.question:
+        print_text(words.one_line(reading.question))
+    elif any(map(needs_model, reading.edits)):
+        print_text("\n".join(f"Would {words.request(edit)}." for edit in reading.edits))
         note("Nothing was stored. A dry run asks the model for no text or score, so it gives no verdict.")
     else:
-        print_change(v, v.contest(edits, author=author))
+        print_change(v, v.contest(reading.edits, author=author))
         note("Nothing was stored.")

@@ -12,7 +12,7 @@ from argllm_graph.cli.progress import load_models, spinner
 @click.command("verify")
 @click.argument("claim")
 @click.option("--context", metavar="TEXT", help="Something to take as true.")
-@click.option("--review", is_flag=True, help="Then ask for objections, until you approve.")
+@click.option("--review", is_flag=True, help="Then ask for objections, until you approve or reject.")
 @verifier_options
 @fail_on_option
 @author_option
@@ -46,9 +46,9 @@ def command(
     with spinner("Starting") as say:
         v = verifier.verify(claim, context, on_event=lambda event: say(event["message"]))
     if review:
-        from argllm_graph.cli.review import review_in_terminal
+        from argllm_graph.cli.chat import review_in_terminal
 
-        v = review_in_terminal(v, verifier, ledger, author)
+        v = review_in_terminal(v, verifier, author)
     # A review in a terminal has just shown the result. Into a pipe, it wrote to standard error.
     if as_json or not (review and sys.stdout.isatty()):
         print_verification(v, as_json=as_json)

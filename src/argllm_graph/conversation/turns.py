@@ -87,6 +87,8 @@ class Turn:
     open: str | None = None
     """The id of another verification to turn to."""
     reading: Reading | None = None
+    error: ArgLLMError | None = None
+    """A failure, which `lines` tell of."""
 
 
 def respond(
@@ -97,6 +99,7 @@ def respond(
     model: Callable[[], Model],
     preview: Callable[[Verification, list[Edit]], Verification],
     author: str | None = None,
+    reason: str | None = None,
     new_claims: bool = False,
     attached: Callable[[Verification], Verification] | None = None,
 ) -> Turn:
@@ -118,10 +121,12 @@ def respond(
     try:
         if v is None:
             return _opening(said, model)
-        conversation = _Conversation(said, v, kept, model, preview, author, new_claims)
-        return conversation.propose(attached(v), nothing=answers.NO_BEARING) if attached else conversation.turn()
+        conversation = _Conversation(said, v, kept, model, preview, author, reason, new_claims)
+        if attached and not (new_claims and _command(said)[0] == "verify"):
+            return conversation.propose(attached(v), nothing=answers.NO_BEARING)
+        return conversation.turn()
     except ArgLLMError as error:
-        return Turn([f"Nothing was changed. {error}" if v else str(error)], kept)
+        return Turn([f"Nothing was changed. {error}" if v else str(error)], kept, error=error)
 
 
 def _command(said: str) -> tuple[str | None, dict[str, Any]]:
@@ -150,6 +155,7 @@ class _Conversation:
     model: Callable[[], Model]
     preview: Callable[[Verification, list[Edit]], Verification]
     author: str | None
+    reason: str | None
     new_claims: bool
 
     def __post_init__(self) -> None:
@@ -259,9 +265,10 @@ class _Conversation:
         return self.propose(self.make(edits))
 
     def make(self, edits: Sequence[Edit]) -> Verification:
-        """The next revision, with the person's own words as the reason."""
+        """The next revision, with the person's own words as the reason unless one was given."""
         said = [*(exchange.said for exchange in self.exchanges if self.follows), self.said]
-        reason = None if grammar.is_json(self.said) else words.one_line(" / ".join(said), MAX_NOTE)
+        spoken = None if grammar.is_json(self.said) else words.one_line(" / ".join(said), MAX_NOTE)
+        reason = self.reason or spoken
         edits = [edit.model_copy(update={"reason": edit.reason or reason}) for edit in proposals.scored(edits)]
         if any(map(needs_model, edits)):
             return self.preview(self.v, edits)

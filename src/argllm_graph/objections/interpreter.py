@@ -1,7 +1,7 @@
 """Read a message: by the grammar if it can, and otherwise by a model, whose reading is only a proposal.
 
-The model first chooses what kind of message it is. It then restates a request as commands of the grammar,
-so that all it can ask for is checked against the tree in the same way as what a person types.
+The model first chooses what kind of message it is. It then restates a request as commands, which go through
+the grammar, so all that it asks for is checked against the tree in the same way as what a person types.
 """
 
 import json
@@ -14,14 +14,18 @@ from typing import Any, Literal, NamedTuple
 from argllm_graph.errors import InputError, ModelError, ModelUnavailableError
 from argllm_graph.models.requests import Choose, Model, Prompt, Write
 from argllm_graph.objections import grammar
+from argllm_graph.objections.references import References
+from argllm_graph.prompts import Template
 from argllm_graph.prompts import objections as prompts
-from argllm_graph.verification import CLAIM, Add, Edit, Relation, Reword, Verification, parse_edits
+from argllm_graph.verification import Add, Edit, Relation, Remove, Verification, parse_edits
 from argllm_graph.verification.fields import MAX_NOTE
-from argllm_graph.verification.words import one_line
+from argllm_graph.verification.words import name, one_line
 
-MOST_ARGUMENTS = 100
-"""A larger tree is not put before a model."""
-_MOST_TEXT = 400
+_COMMAND = re.compile(
+    r"(?P<verb>set|lower|raise|remove|expand|flip|reword|attack|support|keep) (?P<what>[^\"]+?)"
+    rf'(?: (?P<side>for|against))?(?: "(?P<text>[^"]*)")?(?:(?: to)? (?P<score>{grammar.SCORE}))?\.?'
+)
+_SIDES: dict[str, Relation] = {"for": "support", "against": "attack"}
 
 Kind = Literal["change", "suppose", "unclear", "why", "flips", "history", "verdict", "claim", "yes", "no", "other"]
 
@@ -78,9 +82,12 @@ def interpret(
     if len(words) > MAX_NOTE:
         raise InputError(f"That has {len(words):,} characters. Say it in {MAX_NOTE:,} or fewer.")
     try:
-        return _by_grammar(words, v, earlier, it) or _ModelReader(words, v, load_model, earlier, it).read()
+        if reading := _by_grammar(words, v, earlier, it):
+            return reading
     except InputError as error:
         return _unclear(str(error))
+    try:
+        return _ModelReader(words, v, load_model(), earlier, it).read()
     except ModelUnavailableError:
         raise
     except ModelError:
@@ -133,32 +140,21 @@ def _supposing(edits: list[Edit]) -> Reading:
 
 class _ModelReader:
     def __init__(
-        self,
-        words: str,
-        v: Verification,
-        load_model: Callable[[], Model],
-        earlier: Sequence[Exchange],
-        it: str | None,
+        self, words: str, v: Verification, model: Model, earlier: Sequence[Exchange], it: str | None
     ) -> None:
-        if len(v.arguments) > MOST_ARGUMENTS:
-            raise InputError(f"Past {MOST_ARGUMENTS} arguments, only commands are read. {_what_now(v)}")
-        self.words, self.v, self.earlier, self.it = one_line(words), v, earlier, it
-        self.model = load_model()
+        self.words, self.v, self.model, self.earlier = one_line(words), v, model, earlier
+        self.references = References(v, model, it)
 
     def read(self) -> Reading:
         if self.earlier:
-            said, reply = self.earlier[-1]
-            prompt = prompts.FOLLOW_UP.fill(said=said, reply=reply, words=self.words)
-            match self._choose(prompt, prompts.FOLLOW_UPS):
+            match self._choose(prompts.FOLLOW_UP, prompts.FOLLOW_UPS):
                 case "Yes" | "No" as answer:
                     return self._no_change("yes" if answer == "Yes" else "no")
                 case "Detail":
                     return replace(self._change(), follows=True)
             self.earlier = ()
-        match self._choose(prompts.KIND.fill(words=self.words), prompts.KINDS):
-            case "Change":
-                return self._change()
-            case "Unclear" if self.it and not self._ids():
+        match self._choose(prompts.KIND, prompts.KINDS):
+            case "Edit":
                 return self._change()
             case "Suppose":
                 reading = self._change()
@@ -168,100 +164,109 @@ class _ModelReader:
             case "Question":
                 return self._question()
             case "Verdict":
-                wanted = self._choose(prompts.VERDICT.fill(words=self.words), prompts.VERDICTS).lower()
+                wanted = self._choose(prompts.VERDICT, prompts.VERDICTS).lower()
                 question = "The verdict follows from the arguments. What is your reason?"
                 return Reading(question=question, kind="verdict", about=[wanted])
-            case "Unfinished":
-                return _unclear("That seems to break off. What is the rest?")
-            case "Unclear":
-                return _unclear("Which argument do you mean, and what should happen to it?")
         return self._no_change("other")
 
     def _no_change(self, kind: Kind, about: Sequence[str] = ()) -> Reading:
         return Reading(question=f"That asks for no change. {_what_now(self.v)}", kind=kind, about=[*about])
 
-    def _choose(self, prompt: Prompt, labels: tuple[str, ...]) -> str:
-        (reply,) = self.model.ask([Choose(prompt, labels)])
+    def _prompt(self, template: Template) -> Prompt:
+        earlier = "".join(prompts.EXCHANGE.format(said=said, reply=reply) for said, reply in self.earlier)
+        return template.fill(earlier=earlier, words=self.words, claim=one_line(self.v.claim))
+
+    def _choose(self, template: Template, labels: tuple[str, ...]) -> str:
+        (reply,) = self.model.ask([Choose(self._prompt(template), labels)])
         return max(zip(reply.probabilities, labels, strict=True))[1]
 
-    def _restate(self, template: prompts.Template) -> str:
-        turns = [prompts.EXCHANGE.format(said=said, reply=reply) for said, reply in self.earlier]
-        focus = [prompts.FOCUS.format(id=self.it)] if self.it and not turns else []
-        prompt = template.fill(tree=_listing(self.v), earlier="".join(turns + focus), words=self.words)
-        room = 60 + sum(len(said) for said in self._said()) // 2
-        (reply,) = self.model.ask([Write(prompt, room, schema=prompts.SCHEMA)])
+    def _restate(self, template: Template) -> str:
+        room = 60 + len(self._said()) // 2
+        (reply,) = self.model.ask([Write(self._prompt(template), room, schema=prompts.SCHEMA)])
         if reply.cut_off or reply.refused:
             raise ModelError("The model gave no whole answer.")
         try:
             return str(json.loads(reply.text)["answer"]).strip()
         except (ValueError, TypeError, KeyError):  # Local weights write the bare line, as the examples do.
-            return reply.text.strip().partition("\n")[0]
+            return reply.text.strip().partition("\n")[0].strip()
 
-    def _said(self) -> list[str]:
-        return [*(exchange.said for exchange in self.earlier), self.words]
-
-    def _ids(self) -> list[str]:
-        """Those that the person used. "B12" is no id if the tree speaks of it."""
-        spoken = grammar.mentioned(" ".join(argument.text for argument in self.v.arguments), self.v)
-        return [id for id in grammar.mentioned(self.words, self.v) if id in self.v or id not in spoken]
+    def _said(self) -> str:
+        return " ".join([*(exchange.said for exchange in self.earlier), self.words])
 
     def _change(self) -> Reading:
-        commands = self._restate(prompts.COMMANDS)
-        written = grammar.mentioned(" ".join(re.findall('"[^"]*"', commands)), self.v)
-        for label in self._ids():
-            if label not in written:
-                self.v.argument(label)  # A model would quietly put a known id in place of an unknown one.
-        side: Relation | None = None
-        if one_sided := re.fullmatch(r"(expand \S+) (for|against)", commands):
-            commands, side = one_sided[1], "support" if one_sided[2] == "for" else "attack"
         try:
-            edits = grammar.parse("; ".join(dict.fromkeys(commands.split("; "))), self.v)
-        except KeyError:  # It is the model that named an argument that is not there.
-            edits = None
-        if not edits:
-            return _unclear(f"I could not make out the change. {_what_now(self.v)}")
-        return Reading([self._in_own_words(edit) for edit in edits], side=side)
+            return self._edits_of(self._restate(prompts.COMMANDS))
+        except InputError as error:
+            return _unclear(str(error))
 
-    def _in_own_words(self, edit: Edit) -> Edit:
+    def _edits_of(self, restated: str) -> Reading:
+        commands: list[str] = []
+        kept: list[str] = []
+        side: Relation | None = None
+        for part in dict.fromkeys(map(str.strip, re.findall(r'(?:[^;"]|"[^"]*")+', restated))):
+            if part.lower() == "unfinished":
+                return _unclear("That seems to break off. What is the rest?")
+            if part.lower() == "undo":
+                commands.append(part)
+            elif not (match := _COMMAND.fullmatch(part)):
+                raise ModelError("The model wrote no command.")
+            elif match["verb"] == "keep":
+                kept += self.references.ids(match["what"], self._said())
+            else:
+                commands += [self._spelled(match, id) for id in self.references.ids(match["what"], self._said())]
+                side = _SIDES.get(match["side"], side)
+        if not (edits := grammar.parse("; ".join(commands), self.v)):
+            raise ModelError("The model wrote no command.")
+        if both := [edit.target for edit in edits if isinstance(edit, Remove) and edit.target in kept]:
+            return _unclear(f"Should {both[0]} go or stay?")
+        return Reading(edits, side=side)
+
+    def _spelled(self, match: re.Match[str], id: str) -> str:
+        """One of the model's commands, as the grammar spells it."""
+        verb, score = match["verb"], match["score"]
+        if verb == "set" and not score:
+            raise InputError(f"What should the score of {name(id)} be?")
+        if verb in ("set", "lower", "raise"):
+            return f"{verb} {id} to {score}" if score else f"{verb} {id}"
+        if verb == "flip":
+            return f"make {id} {'an attack' if self.v[id].relation == 'support' else 'a support'}"
+        if verb in ("remove", "expand"):
+            return f"{verb} {id}"
+        text = self._own_words(match["text"] or "")
+        if verb == "reword":
+            return f'reword {id} "{text}"'
+        return f'add {verb} to {id} "{text}"' + (f" score {score}" if score else "")
+
+    def _own_words(self, text: str) -> str:
         """A new text is cut from what the person typed. The model only shows where it begins and ends."""
-        if not isinstance(edit, Add | Reword):
-            return edit
-        typed = " ".join(self._said()).split()
-        plain = [[re.sub(r"\W", "", word.lower()) for word in text] for text in (typed, edit.text.split())]
+        typed = self._said().split()
+        plain = [[re.sub(r"\W", "", word.lower()) for word in words] for words in (typed, text.split())]
         *shared, _ = SequenceMatcher(None, *plain, autojunk=False).get_matching_blocks()
         if sum(block.size for block in shared) <= len(plain[1]) / 2:
             raise InputError("What should the argument say?")
-        text = " ".join(typed[shared[0].a : shared[-1].a + shared[-1].size]).strip('"“”,;:')
-        return edit.model_copy(update={"text": grammar.sentence(text)})
+        span = " ".join(typed[shared[0].a : shared[-1].a + shared[-1].size])
+        return grammar.sentence(re.sub('["“”]', "'", span.strip('"“”,;:.')))
+
+    def _named(self) -> list[str]:
+        return [label for label in grammar.mentioned(self.words, self.v) if label in self.v]
 
     def _fact(self) -> Reading:
-        if any(label in self.v for label in self._ids()):
+        if self._named():
             return self._change()
-        prompt = prompts.SIDE.fill(claim=one_line(self.v.claim, _MOST_TEXT), words=self.words)
-        side = self._choose(prompt, prompts.SIDES)
+        side = self._choose(prompts.SIDE, prompts.SIDES)
         if side == "Unrelated":
             return self._no_change("claim")
-        relation: Relation = "support" if side == "For" else "attack"
-        return Reading([Add(relation=relation, text=grammar.sentence(self.words))])
+        return Reading([Add(relation=_SIDES[side.lower()], text=grammar.sentence(self.words))])
 
     def _question(self) -> Reading:
-        if named := [self.v[label].id for label in self._ids()]:
+        if named := self._named():
             return self._no_change("why", named)
-        answer = self._restate(prompts.TOPIC).rstrip(".")
-        if answer in self.v:
-            return self._no_change("why", [self.v[answer].id])
-        kinds: dict[str, Kind] = {"verdict": "why", "overturn": "flips", "history": "history"}
-        return self._no_change(kinds.get(answer, "other"))
-
-
-def _listing(v: Verification) -> str:
-    """The tree, with the positions spelled out that a small model cannot count."""
-    lines = [f"{CLAIM} (the claim): {one_line(v.claim, _MOST_TEXT)}"]
-    for a in v.arguments[1:]:
-        role = f"{a.relation}s {a.parent}"
-        if a.parent == CLAIM:
-            row = [b.id for b in v.arguments if (b.parent, b.relation) == (CLAIM, a.relation)]
-            places = [word for word, place in grammar.PLACES.items() if row[place:] and row[place] == a.id]
-            role = f"{' and '.join(places)} {'support' if a.relation == 'support' else 'objection'}".strip()
-        lines.append(f"{a.id} ({role}): {one_line(a.text, _MOST_TEXT)}")
-    return "\n".join(lines)
+        topic = self._restate(prompts.TOPIC).rstrip(".")
+        kinds: dict[str, Kind] = {"verdict": "why", "overturn": "flips", "history": "history", "other": "other"}
+        if topic in kinds:
+            return self._no_change(kinds[topic])
+        ids = grammar.mentioned(self.words, self.v)
+        try:
+            return self._no_change("why", self.references.ids(topic, self.words))
+        except InputError:
+            return self._no_change("why", ids)  # Of an id that is gone, the answer says what became of it.

@@ -1,76 +1,189 @@
-"""Prompts for the parts of an objection that its words alone do not settle.
+"""Prompts for a message that the grammar does not cover.
 
-A small model picks badly from a list of edits or of arguments, but can judge a sentiment, say yes or no,
-and find a word.
+A small model cannot pick the right edit from a whole tree, but it can do three smaller things: say what kind
+of message this is, restate it as commands in the person's own terms, and match a topic to a text.
 """
 
 from argllm_graph.prompts.template import Template
 
-OPINION_LABELS = ("Negative", "Positive", "Factual")
-OPINION = Template(
-    "{comment}",
-    "Classify the reader's opinion of the argument as Positive, Negative or Factual.",
+_MESSAGE = 'Message: "{words}"'
+SCHEMA = {
+    "title": "Answer",
+    "type": "object",
+    "properties": {"answer": {"type": "string", "description": "One line, as in the examples."}},
+    "required": ["answer"],
+    "additionalProperties": False,
+}
+
+
+def _about_messages(system: str, examples: dict[str, str], before: str = "") -> Template:
+    asked = tuple((words if "\n" in words else _MESSAGE.format(words=words)) for words in examples)
+    return Template(before + _MESSAGE, system, tuple(zip(asked, examples.values(), strict=True)))
+
+
+KINDS = ("Edit", "Fact", "Question", "Suppose", "Keep", "Verdict", "Chat")
+KIND = _about_messages(
+    """A reviewer is looking at a claim and its scored arguments, which have ids such as S1, A2 and A1.S1. \
+Classify the reviewer's message.
+Edit: wants arguments rescored, removed, added, reworded or explored, or finds one too strong or too weak
+Fact: states something about the world
+Question: asks for information or an explanation
+Suppose: wonders what a change would do, without asking for it
+Keep: wants nothing changed
+Verdict: demands or signs off a verdict
+Chat: small talk""",
+    {
+        "the attention point is overblown": "Edit",
+        "why is S2 only 0.4?": "Question",
+        "never lower A1": "Keep",
+        "Teachers rely on phone apps in science lessons.": "Fact",
+        "could we chuck the expense argument?": "Edit",
+        "what would happen without the lockers point?": "Suppose",
+        "which objection counts the most": "Question",
+        "thanks, off to lunch": "Chat",
+        "can you think of more on both sides of A2?": "Edit",
+        "just call it false": "Verdict",
+        "that's wrong, the bridge was rebuilt in 1950": "Fact",
+        "leave S1 but lose its replies": "Edit",
+        "do scores under S1 affect the claim?": "Question",
+        "my boss would have dropped S1, I wouldn't": "Keep",
+        "landline point 15%": "Edit",
+        "had it rained I might have rated S2 higher": "Suppose",
+        "A2 hits the nail on the head": "Edit",
+        "funny, my uncle taught at a school like that": "Chat",
+    },
+)
+
+EXCHANGE = 'Earlier message: "{said}"\nResponse: {reply}\n'
+COMMANDS = _about_messages(
+    """Restate a reviewer's message about some scored arguments as commands, joined by ";". Follow the \
+reviewer's last word.
+Commands: set X SCORE, lower X, raise X, remove X, expand X (think of more arguments about it), flip X (put it \
+on the other side), reword X "text", attack X "text", support X "text", undo.
+X is an id from the message, C for the claim, a position, or a [topic]. X is ? if the message does not say \
+which. If the message breaks off, answer unfinished.""",
+    {
+        "the attention point is overblown": "lower [attention]",
+        "chuck out the argument about expense pls": "remove [expense]",
+        "S1 seven in ten, and what rebuts A1 15%": "set S1 0.7; set all objections of A1 0.15",
+        "delete S1, oops, S2": "remove S2",
+        "I'd like S1 changed to": "unfinished",
+        "scrap all the supports other than the bullying one": "remove all supports except [bullying]",
+        "don't write off the landline point so quickly": "raise [landline]",
+        "S3 is thin, can you come up with pros and cons for it?": "expand S3",
+        "get rid of one of the supports": "remove ?",
+        "A2 is no objection, it speaks for the claim, so move it over": "flip A2",
+        "Togli l'ultimo argomento a favore": "remove last support",
+        "put in a counter to S2, it just moves to the evening": 'attack S2 "it just moves to the evening"',
+        "bring the top two objections down to 0.2": "set first objection 0.2; set second objection 0.2",
+        "drop all suspicion of A3": "raise A3",
+        "and put in a support that": "unfinished",
+        "leave S1 but lose its replies": "remove all arguments of S1",
+        "you forgot a reason in favour: lunch is more sociable": 'support C "lunch is more sociable"',
+        "I'm a teacher, and I'd be wary of the survey claim": "lower [survey]",
+        "put that at 40%": "set it 0.4",
+        "got any other reasons in favour?": "expand C for",
+        "have A1 say Parents worry, and lockers 0.1": 'reword A1 "Parents worry"; set [lockers] 0.1',
+        "remove A2 and also hold on to A2": "remove A2; keep A2",
+        "either A1 or A2 should go up, not sure which": "raise ?",
+        "what would happen without the second point?": "remove second argument",
+        'Earlier message: "the cost one is weak"\nResponse: Lower A2 from 0.30 to 0.12\n'
+        'Message: "no, the other one"': "lower another",
+    },
+    before="{earlier}",
+)
+
+LETTERS = tuple("ABCDEFGHIJKL")
+NONE = "None"
+_MATCH = 'Arguments:\n{texts}\nWhich argument is meant by "{topic}"?'
+MATCH = Template(
+    _MATCH,
+    f"Answer with the letter of the argument, or {NONE} if no one argument is about that.",
     (
-        ("this argument does not hold water", "Negative"),
-        ("this argument is bang on", "Positive"),
-        ("i read this argument yesterday", "Factual"),
-        ("i can not fault this argument", "Positive"),
-        ("this argument is about schools", "Factual"),
-        ("this argument would be laughed out of court", "Negative"),
-        ("sort out this argument somehow", "Factual"),
-        ("this argument leaves out half the story", "Negative"),
-        ("this argument settles the question", "Positive"),
-        ("this argument reminds me of my uncle", "Factual"),
+            (
+                _MATCH.format(
+                    texts="A. The roof leaks when it rains.\nB. Tickets are 90 dollars each.\n"
+                    "C. Pupils sleep too little.",
+                    topic="expense",
+                ),
+                "B",
+            ),
+            ('Which argument is meant by "football"?', NONE),
+            ('Which argument is meant by "tiredness"?', "C"),
+            ('Which argument is meant by "the remark"?', NONE),
+            ('Which argument is meant by "Wasserschaden"?', "A"),
     ),
 )
 
-YES_OR_NO = ("Yes", "No")
+TOPIC = _about_messages(
+    """A reviewer asks about a verdict and its arguments. Answer with what they ask about: verdict, overturn \
+(what would change it), history (of edits), it (the argument just discussed), a position, a [topic], or other.""",
+    {
+        "are you sure?": "verdict",
+        "what makes the bullying point so strong?": "[bullying]",
+        "what would it take to convince you?": "overturn",
+        "who says so?": "it",
+        "how tall is the Eiffel Tower?": "other",
+        "explain the second objection": "second objection",
+        "which argument counted most?": "verdict",
+        "what have I changed so far?": "history",
+    },
+)
 
-_ABOUT = "Text: {text}\nTopic: {topic}"
-NO_TOPIC = "other matters"
-TOPIC = Template(
-    _ABOUT,
-    "Is the text about the topic? Answer Yes or No.",
+SIDES = ("For", "Against", "Unrelated")
+_STATEMENT = "Claim: {claim}\nStatement: {words}"
+SIDE = Template(
+    _STATEMENT,
+    "Take the statement as true. Is it a reason For the claim, a reason Against it, or Unrelated to it?",
     tuple(
-        (_ABOUT.format(text=text, topic=topic), answer)
-        for text, topic, answer in (
-            ("The roof leaks when it rains.", "water damage", "Yes"),
-            ("The roof leaks when it rains.", "rent", "No"),
-            ("Pupils sleep too little.", "exams", "No"),
-            ("Tickets are 90 dollars each.", "expense", "Yes"),
+        (_STATEMENT.format(claim=claim, words=words), answer)
+        for claim, words, answer in (
+            ("Cycling is the best way to commute.", "It rains here most mornings.", "Against"),
+            ("The old bridge is dangerous.", "Its cables are badly rusted.", "For"),
+            ("Sugar is harmless.", "Mars has two moons.", "Unrelated"),
+            ("The fair should be held in the park.", "The lawns are reseeded that very week.", "Against"),
+            ("Dogs are better pets than cats.", "Cats scratch the furniture.", "For"),
+            ("The letter is a forgery.", "Copper conducts heat well.", "Unrelated"),
         )
     ),
 )
 
-_CLOSEST = 'Which word above is closest in meaning to "{topic}"?'
-NEAREST_WORD = Template(
-    "{texts}\n" + _CLOSEST,
-    "Answer with one word copied from the text, or none.",
-    (
-        (
-            "The roof leaks when it rains. Tickets are 90 dollars each. Pupils sleep too little.\n"
-            + _CLOSEST.format(topic="expense"),
-            "dollars",
-        ),
-        (_CLOSEST.format(topic="tiredness"), "sleep"),
-        (_CLOSEST.format(topic="football"), "none"),
-        (_CLOSEST.format(topic="water damage"), "leaks"),
-    ),
+FOLLOW_UPS = ("Yes", "No", "Detail", "New")
+_PROPOSED = EXCHANGE.format(said="the cost one is weak", reply="Lower A2 from 0.30 to 0.12")
+_ASKED = EXCHANGE.format(said="get rid of one", reply="Which argument do you mean?")
+FOLLOW_UP = _about_messages(
+    """Classify how the last message relates to the response before it.
+Yes: only agrees. No: only declines. Detail: corrects the response, or answers its question. New: anything else.""",
+    {
+        earlier + _MESSAGE.format(words=words): answer
+        for earlier, words, answer in (
+            (_PROPOSED, "no, the other one", "Detail"),
+            (_PROPOSED, "that's what I wanted", "Yes"),
+            (_PROPOSED, "what would that do to the verdict?", "New"),
+            (_ASKED, "the one about the roof", "Detail"),
+            (_PROPOSED, "nah, forget it", "No"),
+            (_PROPOSED, "the roof point should count for more", "New"),
+            (_PROPOSED, "I meant take it out altogether", "Detail"),
+            (_ASKED, "The roof was mended in May.", "New"),
+        )
+    },
+    before="{earlier}",
 )
 
-_EXCHANGE = "Ann: {parent}\nBob: {text}\nDoes Bob agree with Ann?"
-AGREEMENT = Template(
-    _EXCHANGE,
-    "Answer Yes or No.",
-    tuple(
-        (_EXCHANGE.format(parent=parent, text=text), answer)
-        for parent, text, answer in (
-            ("The school should ban phones.", "Pupils concentrate better without them.", "Yes"),
-            ("Cycling is the best way to commute.", "Trains are much faster.", "No"),
-            ("The old bridge is dangerous.", "Its cables are badly rusted.", "Yes"),
-            ("Sugar is harmless.", "It rots teeth.", "No"),
-            ("Television is bad for children.", "Some programmes teach reading.", "No"),
-            ("Dogs are better pets than cats.", "Cats scratch the furniture.", "Yes"),
-        )
-    ),
+VERDICTS = ("True", "False", "Sign")
+VERDICT = _about_messages(
+    "Does the reviewer want the claim marked True, marked False, or to Sign off on the verdict as it is?",
+    {"this claim is plain wrong": "False", "looks right, I accept it": "Sign", "it should come out true": "True"},
+)
+
+OPENINGS = ("Statement", "Other")
+OPENING = _about_messages(
+    "Is the message a Statement that could be true or false, or some Other thing, such as a greeting or question?",
+    {
+        "hi there": "Other",
+        "Lower taxes raise growth": "Statement",
+        "what can you do?": "Other",
+        "remove A1": "Other",
+        "we should move house": "Statement",
+    },
 )

@@ -92,9 +92,9 @@ def contest(desk: Desk, id: str, form: TypedEdits) -> Json:
 def object_to(desk: Desk, id: str, form: Objection) -> Json:
     seen = desk.seen(id, form.revision)
     reading = desk.read(form.words, seen)
-    if not reading.edits:
-        return {"question": reading.question}
-    return views.changed(*desk.contest(seen, reading.with_reasons()), seen.revision)
+    if not reading.exact:
+        return {"question": reading.question or 'Say that as a command, such as "lower A1".'}
+    return views.changed(*desk.contest(seen, [e.model_copy(update={"reason": form.words}) for e in reading.edits]), seen.revision)
 
 
 async def verify(request: Request) -> Response:
