@@ -23,10 +23,18 @@ from argllm_graph.errors import ArgLLMError, InputError, NotFoundError
 from argllm_graph.evidence import Document, read_document
 from argllm_graph.ledger import Ledger
 from argllm_graph.models import ModelLike
-from argllm_graph.render.markdown import escaped, to_markdown
+from argllm_graph.render.text import escaped, to_markdown
 from argllm_graph.state import Json
 from argllm_graph.threads import async_twin, check_cancelled
-from argllm_graph.verification import Verification, clean_claim, compare, find_id, needs_model, parse_edits, words
+from argllm_graph.verification import (
+    Verification,
+    clean_claim,
+    compare,
+    find_id,
+    needs_model,
+    parse_edits,
+    words,
+)
 from argllm_graph.verifier import Verifier, VerifierSettings
 
 __all__ = ["create_chat"]
@@ -124,7 +132,7 @@ class ChatNodes:
             move |= {"node": "verify", "claim": turn.claim}
         elif revised := turn.revised or (v and turn.sign_off and v.sign(**turn.sign_off, author=self.author)):
             move |= {"node": "contest", "revised": revised.to_dict()}
-        return {"verification": v and v.to_dict(), "memory": turn.memory, "move": move}
+        return {"verification": v.to_dict() if v else None, "memory": turn.memory, "move": move}
 
     def _argue_from(self, v: Verification, documents: list[Document]) -> Verification:
         raise InputError("A document can be attached only to a new claim.")
@@ -219,12 +227,17 @@ def _document(block: dict[str, Any]) -> Document:
             try:
                 return read_document(base64.b64decode(data.rpartition(",")[2]), name)
             except binascii.Error:
-                raise InputError(f'"{words.one_line(name, 80)}" is not valid base64. Attach it again.') from None
+                raise InputError(
+                    f'"{words.one_line(name, 80)}" is not valid base64. Attach it again.'
+                ) from None
     raise InputError("Only a document that comes with its content can be read: no image, link or file id.")
 
 
 def _reply(
-    lines: list[str], v: Verification | None = None, since: int | None = None, proposal: Proposal | None = None
+    lines: list[str],
+    v: Verification | None = None,
+    since: int | None = None,
+    proposal: Proposal | None = None,
 ) -> Chat:
     """A message in Markdown. Its metadata lets the terminal draw the same thing."""
     lines = [words.one_line(line) for line in lines]

@@ -41,7 +41,7 @@ def answers(server):
 
     def reply(request):
         said = override(given)(request["messages"][0]["content"], "")
-        return said and completion(said)
+        return said and completion(said if isinstance(said, str) else next(iter(said)))
 
     server.override = reply
     return given
@@ -77,7 +77,9 @@ def test_a_terminal_asks_for_a_yes(ledger, server, answers, typed, status):
     os.write(keyboard, f"{typed}\n".encode())
     arguments = ["contest", V.id, "A1 is old hat", "--model", "stub", "--base-url", server.url]
     program = [sys.executable, "-c", "from argllm_graph.cli import run; run()", *arguments]
-    ended = subprocess.run(program, stdin=terminal, stdout=terminal, stderr=terminal, timeout=120, check=False)
+    ended = subprocess.run(
+        program, stdin=terminal, stdout=terminal, stderr=terminal, timeout=120, check=False
+    )
     assert b"Lower A1 from 0.90 to 0.65" in os.read(keyboard, 65536)
     os.close(keyboard), os.close(terminal)
     assert (ended.returncode, ledger.get(V.id)["A1"].base_score) == (status, 0.9 if status else 0.2)
@@ -120,7 +122,10 @@ def test_chat_resumes_a_stored_verification_with_no_model(argllm, ledger, server
     assert server.requests == []
 
 
-@pytest.mark.parametrize(("ending", "decision"), [("", None), ("quit\n", None), ("\nremove S1\n", "approved"), ("Reject.\nremove S1\n", "rejected")])
+@pytest.mark.parametrize(
+    ("ending", "decision"),
+    [("", None), ("quit\n", None), ("\nremove S1\n", "approved"), ("Reject.\nremove S1\n", "rejected")],
+)
 def test_a_review_stores_each_edit_and_keeps_standard_output_for_the_result(argllm, ledger, ending, decision):
     lines = f'lower A1 to 0.1\n{{"op": "nope"}}\n{json.dumps(set_score("S1", 0.9))}\n'
     result = argllm("verify", "Cats bark.", "--review", "--json", input=lines + ending)

@@ -75,6 +75,7 @@ def test_a_dry_run_stores_nothing(ledger):
     ) == {
         "edits": [{"op": "set_score", "target": "A1", "score": 0.3}, {"op": "expand", "target": "S1"}],
         "question": None,
+        "exact": True,
     }
     assert "from false to true" in argllm("contest", V.id, "--set", "A1=0.3", "--dry-run")
     assert "for the model to score" in argllm("contest", V.id, "--add", "attack", "No.", "--dry-run")

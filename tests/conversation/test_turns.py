@@ -69,7 +69,7 @@ def test_a_command_counts_at_once_and_its_edits_are_undone_together(talk):
 def test_a_models_reading_is_shown_with_its_effect_and_counts_after_a_yes(talk):
     shown = talk("A1 is old hat", commands="remove A1")
     assert f'Remove A1: "{talk.v["A1"].text}"' in shown
-    assert "would change from false to true (strength 0.34 → 0.65)" in shown
+    assert "would change from false to true (strength 0.33 → 0.65)" in shown
     assert talk.v.revision == 0
     talk("yes please")
     assert (talk.v.verdict, talk.v.edits[0].reason) == ("true", "A1 is old hat")

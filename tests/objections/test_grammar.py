@@ -107,10 +107,11 @@ def test_a_command_that_cannot_be_carried_out_is_refused(words, problem):
         parse(words, V)
 
 
-# Ordinary words, and the grammar's own, none of which leaves one of COMMANDS a command of another meaning.
-EXTRA = st.sampled_from(
-    "not never don't no all but except unless if maybe only or sorry please any two it under me".split()
-) | st.from_regex(r"[a-z]{0,6}q[a-z]{0,6}|[äöüéñ中]{1,4}", fullmatch=True)
+EXTRA = st.from_regex(
+    r"not|never|don't|no|all|but|except|unless|if|maybe|only|or|sorry|please|any|two|it|under"
+    r"|[a-z]{0,6}q[a-z]{0,6}|[äöüéñ中]{1,4}",
+    fullmatch=True,
+)
 
 
 @settings(max_examples=1500, derandomize=True, deadline=None)

@@ -66,7 +66,9 @@ def review_in_terminal(v: Verification, verifier: Verifier, author: str | None) 
 
     screen = console(stderr=not sys.stdout.isatty())
     screen.print(verification_view(v), "")
-    note('Object, ask "why?", or say "approve" or "reject". An empty line approves, and "quit" leaves it open.')
+    note(
+        'Object, ask "why?", or say "approve" or "reject". An empty line approves, and "quit" leaves it open.'
+    )
     return _converse(ChatNodes(verifier, author, new_claims=False), v, screen) or v
 
 

@@ -74,7 +74,12 @@ def command(
         from argllm_graph.objections import Reading, interpret
 
         reading = interpret(said, v, asked.model) if said else Reading(edits, exact=True)
-        _dry_run(v, replace(reading, edits=scored(reading.edits)) if said and not as_json else reading, author, as_json)
+        _dry_run(
+            v,
+            replace(reading, edits=scored(reading.edits)) if said and not as_json else reading,
+            author,
+            as_json,
+        )
         return
     if said:
         after = _talk(said, v, asked, reason, yes=yes, as_json=as_json)
@@ -108,7 +113,9 @@ class _LazyModel:
     def preview(self, v: Verification, edits: list[Edit]) -> Verification:
         verifier = self._verifier
         with spinner("Loading the model") as say:
-            return verifier.contest(v, edits, author=self.author, on_event=lambda event: say(event["message"]))
+            return verifier.contest(
+                v, edits, author=self.author, on_event=lambda event: say(event["message"])
+            )
 
 
 def _talk(
@@ -128,7 +135,9 @@ def _talk(
         turn = say("yes", memory=turn.memory)
     while terminal and not turn.revised and turn.memory.get("exchanges"):
         click.echo("\n".join(map(one_line, turn.lines)), err=True)
-        turn = say(click.prompt(">", "no", show_default=False, prompt_suffix=" ", err=True), memory=turn.memory)
+        turn = say(
+            click.prompt(">", "no", show_default=False, prompt_suffix=" ", err=True), memory=turn.memory
+        )
     if turn.revised:
         return turn.revised
     if turn.sign_off:

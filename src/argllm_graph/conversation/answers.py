@@ -5,7 +5,7 @@ from argllm_graph.verification import CLAIM, Verification, words
 HELP = (
     'Ask "why?", "why A1?", "what would change your mind?" or "what if A1 were false?".',
     'Commands count at once: "lower A1 to 0.3", "drop the second point", "expand S1", "undo".',
-    'Or object in your own words, or state a counter-argument. I propose a change, and it counts after a "yes".',
+    'Or object in any words, or state a counter-argument. I propose a change, and it counts after a "yes".',
     '"show" and "history" give the tree and its edits. "approve", or "reject: " and a reason, signs off.',
 )
 HELP_WITH_CLAIMS = (
@@ -19,7 +19,7 @@ NO_BEARING = "Nothing new in that document bears on the claim. Nothing was chang
 
 def standing(v: Verification, new_claims: bool) -> str:
     other = ' To have something else checked, say "verify ...".' * new_claims
-    return f'Nothing was changed, and the verdict stands at {v.verdict}. Ask "why?", object, or say "help".{other}'
+    return f'The verdict stands at {v.verdict}. Ask "why?", object, or say "help".{other}'
 
 
 def why(v: Verification) -> list[str]:

@@ -78,14 +78,17 @@ def _in_words(edit: StoredEdit, v: Verification) -> list[str]:
 
 def scored(edits: Sequence[Edit]) -> list[Edit]:
     unscored = [isinstance(edit, Add) and edit.score is None for edit in edits]
-    return [e.model_copy(update={"score": OWN_SCORE}) if u else e for e, u in zip(edits, unscored, strict=True)]
+    return [
+        e.model_copy(update={"score": OWN_SCORE}) if u else e for e, u in zip(edits, unscored, strict=True)
+    ]
 
 
 def one_sided(before: Verification, after: Verification, side: Relation) -> Verification:
     """`after`, without the new arguments that take the other side."""
     made = after.edits[before.revision :]
     return before.rebase(
-        edit.model_copy(update={"after": [node for node in edit.after if node.relation == side]}) for edit in made
+        edit.model_copy(update={"after": [node for node in edit.after if node.relation == side]})
+        for edit in made
     )
 
 

@@ -1,4 +1,4 @@
-"""One turn of the conversation. It stores nothing: the caller keeps the memory and stores what was settled."""
+"""One turn of the conversation. The caller keeps the memory, and stores what was settled."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -105,8 +105,8 @@ def respond(
 ) -> Turn:
     """Answer `words` about `v`. Pass the turn's `memory` to the next call.
 
-    `preview` makes edits that need a model, and `attached` adds the arguments of a document that came with the
-    message. Neither may store anything. A failure is told in the reply, and forgets nothing.
+    `preview` makes edits that need a model, and `attached` adds the arguments of a document that came with
+    the message. Neither may store anything. A failure is told in the reply, and forgets nothing.
 
     >>> attack = {"id": "A1", "parent": "C", "relation": "attack", "text": "Bats see.", "base_score": 0.9}
     >>> v = Verification.load({"claim": "Bats are blind.", "arguments": [attack]})
@@ -220,7 +220,9 @@ class _Conversation:
             case "claim" if self.new_claims:
                 return Turn(claim=self.said)
             case "claim":
-                return self.tell('To add that as an argument, begin with "add an objection:" or "add support:".')
+                return self.tell(
+                    'To add that as an argument, begin with "add an objection:" or "add support:".'
+                )
             case "yes" if self.proposed:
                 return self.remind()
             case "no":
@@ -233,7 +235,9 @@ class _Conversation:
         """The edits that a reason for another verdict stands for. None, if the person has moved on."""
         if reading.exact or any(map(needs_model, proposals.scored(reading.edits))):
             return []
-        if reading.edits and not all(isinstance(edit, Add) and edit.parent == CLAIM for edit in reading.edits):
+        if reading.edits and not all(
+            isinstance(edit, Add) and edit.parent == CLAIM for edit in reading.edits
+        ):
             return reading.edits
         side: Relation = "support" if wanted == "true" else "attack"
         states = reading.edits or reading.kind in ("claim", "verdict", "other")
@@ -269,12 +273,16 @@ class _Conversation:
         said = [*(exchange.said for exchange in self.exchanges if self.follows), self.said]
         spoken = None if grammar.is_json(self.said) else words.one_line(" / ".join(said), MAX_NOTE)
         reason = self.reason or spoken
-        edits = [edit.model_copy(update={"reason": edit.reason or reason}) for edit in proposals.scored(edits)]
+        edits = [
+            edit.model_copy(update={"reason": edit.reason or reason}) for edit in proposals.scored(edits)
+        ]
         if any(map(needs_model, edits)):
             return self.preview(self.v, edits)
         return self.v.contest(edits, author=self.author)
 
-    def propose(self, after: Verification, *, supposed: bool = False, nothing: str = answers.ALREADY_SO) -> Turn:
+    def propose(
+        self, after: Verification, *, supposed: bool = False, nothing: str = answers.ALREADY_SO
+    ) -> Turn:
         proposal, made = proposals.describe(self.v, after), after.edits[self.v.revision :]
         if not proposal["edits"]:
             return self.tell(nothing)
@@ -284,7 +292,11 @@ class _Conversation:
             alone = ' "verify it" checks it as a claim of its own.' * (self.new_claims and not self.follows)
             lines[-1] += f' A number, such as "0.6", gives the argument another score.{alone}'
         memory = self.remembering(" ".join(proposal["edits"]), _subject(made))
-        memory |= {"proposed": [edit.to_dict() for edit in made], "revision": self.v.revision, "aside": supposed}
+        memory |= {
+            "proposed": [edit.to_dict() for edit in made],
+            "revision": self.v.revision,
+            "aside": supposed,
+        }
         return Turn(lines, memory, proposal, reading=self.reading)
 
     def accept(self) -> Turn:
@@ -312,14 +324,18 @@ class _Conversation:
         if self.proposed:
             return self.tell('A proposal is still open. Say "yes" or "no" to it first, then sign off.')
         signature = Signature(decision=decision, reason=reason and clean_note(reason))
-        return Turn([f"You {decision} revision {self.v.revision}, which is {self.v.verdict}."], sign_off=signature)
+        return Turn(
+            [f"You {decision} revision {self.v.revision}, which is {self.v.verdict}."], sign_off=signature
+        )
 
     def ask_why(self, verdict: str) -> Turn:
         if verdict not in ("true", "false"):
             return self.tell('To sign off on this verdict, say "approve", or "reject: " and your reason.')
         if verdict == self.v.verdict:
             return self.tell(f'The verdict is {verdict} already. Say "approve" to sign off on it.')
-        question = f"The verdict follows from the arguments. What is your reason for calling the claim {verdict}?"
+        question = (
+            f"The verdict follows from the arguments. What is your reason for calling the claim {verdict}?"
+        )
         return Turn([question], self.remembering(question, None) | {"wanted": verdict}, reading=self.reading)
 
     def ask(self, question: str) -> Turn:
@@ -330,7 +346,10 @@ class _Conversation:
     def explain(self, labels: Sequence[str]) -> Turn:
         ids = [self.v[label].id for label in labels]
         lines = [line for label in ids or [CLAIM] for line in answers.about(self.v, label)]
-        self.memory = self.memory | {"id": self.v.id, "it": ids[0] if len(ids) == 1 and ids != [CLAIM] else None}
+        self.memory = self.memory | {
+            "id": self.v.id,
+            "it": ids[0] if len(ids) == 1 and ids != [CLAIM] else None,
+        }
         return self.tell(*lines)
 
     def tell(self, *lines: str) -> Turn:

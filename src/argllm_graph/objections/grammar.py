@@ -7,6 +7,7 @@ with something left over: it is no command at all, and goes to the model.
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 from argllm_graph.errors import InputError
 from argllm_graph.verification import CLAIM, Edit, Verification, parse_edits
@@ -20,11 +21,16 @@ SCORE = r"(?:-?\d{1,9}(?:[.,]\d{1,9})?|-?\.\d{1,9})(?: ?%| percent)?"
 # How far "weaker" and "stronger" go: a step, or a share of the room left if that is less.
 _STEPS = {"a bit": (0.1, 0.4), "a little": (0.1, 0.4), "slightly": (0.1, 0.4), "": (0.25, 0.6)}
 _STEPS |= dict.fromkeys(["much", "far", "a lot"], (0.5, 0.85))
-_DOWN, _UP = ("lower", "reduce", "decrease", "weaken", "weaker"), ("raise", "increase", "strengthen", "stronger")
+_DOWN, _UP = (
+    ("lower", "reduce", "decrease", "weaken", "weaker"),
+    ("raise", "increase", "strengthen", "stronger"),
+)
 PLACES = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "sixth": 5, "last": -1}
 _TIMES = {"two": 2, "three": 3, "four": 4, "five": 5}
 _SIDES = dict.fromkeys(["objection", "attack", "argument against", "point against", "against"], "attack")
-_SIDES |= dict.fromkeys(["support", "supporting argument", "argument in favour", "point in favour"], "support")
+_SIDES |= dict.fromkeys(
+    ["support", "supporting argument", "argument in favour", "point in favour"], "support"
+)
 _SIDES |= dict.fromkeys(["argument in favor", "point in favor", "in support of", "for"], "support")
 
 _STEP = "|".join(filter(None, _STEPS))
@@ -54,7 +60,8 @@ _FORMS = [
     ("reword", "reword ONE(?: (?:as|to):| (?:as|to)(?= QUOTE)|:?(?= QUOTE)) TEXT"),
     (
         "add",
-        rf"(?:add )?{_ADDITION}(?: (?:with score |\()(?P<score>{SCORE})\)?)?(?::|(?= QUOTE)) TEXT{_WITH_SCORE}",
+        rf"(?:add )?{_ADDITION}(?: (?:with score |\()(?P<score>{SCORE})\)?)?"
+        rf"(?::|(?= QUOTE)) TEXT{_WITH_SCORE}",
     ),
     ("add", rf"add (?=QUOTE)TEXT as {_ADDITION}{_WITH_SCORE}"),
     ("add", rf"(?P<side>against|in support of) ONE(?:[:,]|(?= QUOTE)) TEXT{_WITH_SCORE}"),
@@ -105,7 +112,8 @@ def _compiled(other_names: tuple[str, ...]) -> tuple[re.Pattern[str], list[tuple
         "ONE": f"(?P<targets>{one})",
         # Without its "and", "drop A2, A3" may be someone correcting a slip.
         "MANY": f"(?P<targets>{one}(?:(?:, {one})*+,? and {one})*)",
-        "TEXT": r"(?:[\"“](?P<quoted>[^\"“”]+)[\"”]|(?P<rest>[^\"“”;\n]+?)(?=(?:[,.]? (?:score|with) .*)?$))",
+        "TEXT": r"(?:[\"“](?P<quoted>[^\"“”]+)[\"”]"
+        r"|(?P<rest>[^\"“”;\n]+?)(?=(?:[,.]? (?:score|with) .*)?(?:\n|$)))",
         "QUOTE": '["“]',
     }
     ends = rf"(?=[.!]?$|{_THEN.pattern})"
@@ -172,13 +180,15 @@ class _Reader:
             for fields in self._fields(op, parts, now):
                 (edit,) = parse_edits({"op": op, **fields})
                 if op not in ("add", "undo") and (op, fields["target"]) in changed:
-                    raise InputError(f"That changes {name(fields['target'])} twice. Which change do you want?")
+                    raise InputError(
+                        f"That changes {name(fields['target'])} twice. Which change do you want?"
+                    )
                 changed.add((op, fields.get("target")))
                 made.append(edit)
             now = self.v.contest([edit for edit in made if edit.op not in ("add", "expand")])
         return made
 
-    def _fields(self, op: str, parts: dict[str, str], now: Verification) -> Iterator[dict[str, object]]:
+    def _fields(self, op: str, parts: dict[str, str], now: Verification) -> Iterator[dict[str, Any]]:
         if op == "undo":
             yield from [{}] * _TIMES.get(parts.get("times", "").lower(), 1)
             return
@@ -195,7 +205,9 @@ class _Reader:
             elif op == "set_score":
                 yield {"target": label, "score": _new_score(label, now[label].base_score, score, parts)}
             elif "of_claim" in parts and now[label].parent != CLAIM:
-                raise InputError(f"{label} is not about the claim itself. Should it be a support or an attack?")
+                raise InputError(
+                    f"{label} is not about the claim itself. Should it be a support or an attack?"
+                )
             elif op != "remove" or not _is_under(label, labels, now):
                 yield {"target": label, "relation": side, "text": text}
 
@@ -229,7 +241,5 @@ def _new_score(label: str, old: float, given: float | None, parts: dict[str, str
         new = round(new, 2) if sign * (round(new, 2) - old) > 0 else old + sign * room
     if way and sign * (new - old) <= 0:
         verb = "lower" if sign < 0 else "raise"
-        raise InputError(
-            f"The base score of {name(label)} is {old:.2f}, so {new:.2f} would not {verb} it. What should it be?"
-        )
+        raise InputError(f"{label} is at {old:.2f}, so {new:.2f} would not {verb} it. What should it be?")
     return new

@@ -25,9 +25,12 @@ _COMMAND = re.compile(
     r"(?P<verb>set|lower|raise|remove|expand|flip|reword|attack|support|keep) (?P<what>[^\"]+?)"
     rf'(?: (?P<side>for|against))?(?: "(?P<text>[^"]*)")?(?:(?: to)? (?P<score>{grammar.SCORE}))?\.?'
 )
+_LIKELY_EDIT = 0.3
 _SIDES: dict[str, Relation] = {"for": "support", "against": "attack"}
 
-Kind = Literal["change", "suppose", "unclear", "why", "flips", "history", "verdict", "claim", "yes", "no", "other"]
+Kind = Literal[
+    "change", "suppose", "unclear", "why", "flips", "history", "verdict", "claim", "yes", "no", "other"
+]
 
 
 class Exchange(NamedTuple):
@@ -78,7 +81,9 @@ def interpret(
     """
     if grammar.is_json(words):
         edits = parse_edits(words)
-        return Reading(edits, exact=True) if edits else _unclear("That list holds no edit. What should change?")
+        return (
+            Reading(edits, exact=True) if edits else _unclear("That list holds no edit. What should change?")
+        )
     if len(words) > MAX_NOTE:
         raise InputError(f"That has {len(words):,} characters. Say it in {MAX_NOTE:,} or fewer.")
     try:
@@ -178,7 +183,9 @@ class _ModelReader:
 
     def _choose(self, template: Template, labels: tuple[str, ...]) -> str:
         (reply,) = self.model.ask([Choose(self._prompt(template), labels)])
-        return max(zip(reply.probabilities, labels, strict=True))[1]
+        shares = dict(zip(labels, reply.probabilities, strict=True))
+        # A needless proposal costs a "no", and a request that is not heard must be typed again.
+        return "Edit" if shares.get("Edit", 0) >= _LIKELY_EDIT else max(shares, key=shares.__getitem__)
 
     def _restate(self, template: Template) -> str:
         room = 60 + len(self._said()) // 2
@@ -211,15 +218,22 @@ class _ModelReader:
             elif not (match := _COMMAND.fullmatch(part)):
                 raise ModelError("The model wrote no command.")
             elif match["verb"] == "keep":
-                kept += self.references.ids(match["what"], self._said())
+                kept += self._meant(match)
             else:
-                commands += [self._spelled(match, id) for id in self.references.ids(match["what"], self._said())]
+                commands += [self._spelled(match, id) for id in self._meant(match)]
                 side = _SIDES.get(match["side"], side)
         if not (edits := grammar.parse("; ".join(commands), self.v)):
             raise ModelError("The model wrote no command.")
         if both := [edit.target for edit in edits if isinstance(edit, Remove) and edit.target in kept]:
             return _unclear(f"Should {both[0]} go or stay?")
         return Reading(edits, side=side)
+
+    def _meant(self, match: re.Match[str]) -> list[str]:
+        what = match["what"]
+        # The model sometimes writes a topic as a text, after a letter that is no id.
+        if match["text"] and match["verb"] not in ("reword", "attack", "support") and len(what) == 1:
+            what = f"[{match['text']}]"
+        return self.references.ids(what, self._said())
 
     def _spelled(self, match: re.Match[str], id: str) -> str:
         """One of the model's commands, as the grammar spells it."""
@@ -240,9 +254,9 @@ class _ModelReader:
     def _own_words(self, text: str) -> str:
         """A new text is cut from what the person typed. The model only shows where it begins and ends."""
         typed = self._said().split()
-        plain = [[re.sub(r"\W", "", word.lower()) for word in words] for words in (typed, text.split())]
-        *shared, _ = SequenceMatcher(None, *plain, autojunk=False).get_matching_blocks()
-        if sum(block.size for block in shared) <= len(plain[1]) / 2:
+        theirs, copy = ([re.sub(r"\W", "", word.lower()) for word in each] for each in (typed, text.split()))
+        *shared, _ = SequenceMatcher(None, theirs, copy, autojunk=False).get_matching_blocks()
+        if sum(block.size for block in shared) <= len(copy) / 2:
             raise InputError("What should the argument say?")
         span = " ".join(typed[shared[0].a : shared[-1].a + shared[-1].size])
         return grammar.sentence(re.sub('["“”]', "'", span.strip('"“”,;:.')))
@@ -262,7 +276,12 @@ class _ModelReader:
         if named := self._named():
             return self._no_change("why", named)
         topic = self._restate(prompts.TOPIC).rstrip(".")
-        kinds: dict[str, Kind] = {"verdict": "why", "overturn": "flips", "history": "history", "other": "other"}
+        kinds: dict[str, Kind] = {
+            "verdict": "why",
+            "overturn": "flips",
+            "history": "history",
+            "other": "other",
+        }
         if topic in kinds:
             return self._no_change(kinds[topic])
         ids = grammar.mentioned(self.words, self.v)

@@ -15,8 +15,9 @@ MOST_ARGUMENTS = 120
 _SURE = 0.5
 
 _GROUP = re.compile(
-    rf"(?:the )?(?P<place>all|both|{'|'.join(grammar.PLACES)}) (?P<noun>objection|attack|support|argument)s?"
-    r"(?: (?:of|under|to) (?P<parent>.+?))?(?: except (?P<but>.+))?"
+    rf"(?:the )?(?:(?P<place>all|both|{'|'.join(grammar.PLACES)}) )?"
+    r"(?P<noun>objection|attack|support|argument|point|child)(?:er)?(?P<plural>s|ren)?"
+    r"(?: (?:of|under|to|on) (?P<parent>.+?))?(?: except (?P<but>.+))?"
 )
 _SIDES = {"objection": "attack", "attack": "attack", "support": "support"}
 
@@ -40,13 +41,14 @@ class References:
             return [self.it]
         if topic == "another" and self.it:
             return [self._another(self.v[self.it], said)]
-        if topic in self.v or re.fullmatch(grammar.ID, what, re.IGNORECASE):
-            # An id counts only if it came from the person, or from what they are answering.
-            if topic.upper() in said.upper() or topic == self.it:
-                return [self.v[topic].id]
-        elif topic not in ("?", "it", "another"):
-            return [self._about(topic, self.v.arguments[1:])]
-        raise self._which(self.v.arguments[1:])
+        if topic in ("?", "it", "another"):
+            raise self._which(self.v.arguments[1:])
+        label = topic.rpartition(" ")[2]
+        if topic in self.v or ("[" not in what and re.fullmatch(grammar.ID, label, re.IGNORECASE)):
+            if label == self.it or re.search(rf"(?i)(?<![\w.]){re.escape(label)}(?!\.?\w)", said):
+                return [self.v[label].id]
+            topic = said  # The model has not seen the tree, so an id that the person did not give is made up.
+        return [self._about(topic, self.v.arguments[1:])]
 
     def _group(self, group: re.Match[str], said: str) -> list[str]:
         parents = self.ids(group["parent"], said) if group["parent"] else [CLAIM]
@@ -55,6 +57,8 @@ class References:
         found = [a.id for a in self.v.arguments if a.parent in parents and side in (None, a.relation)]
         if (place := grammar.PLACES.get(group["place"])) is not None:
             found = found[place:][:1]
+        elif len(found) > 1 and not (group["place"] or group["plural"]):
+            raise self._which([self.v[label] for label in found])
         if found := [label for label in found if label not in spared]:
             return found
         raise InputError(f"There is no such {group['noun']}. {self._which(self.v.arguments[1:])}")
@@ -67,7 +71,9 @@ class References:
     def _about(self, topic: str, candidates: list[Argument]) -> str:
         if not 0 < len(candidates) <= MOST_ARGUMENTS:
             raise self._which(candidates)
-        pages = [candidates[start : start + len(LETTERS)] for start in range(0, len(candidates), len(LETTERS))]
+        pages = [
+            candidates[start : start + len(LETTERS)] for start in range(0, len(candidates), len(LETTERS))
+        ]
         requests = []
         for page in pages:
             texts = "\n".join(f"{n}. {one_line(a.text, 400)}" for n, a in zip(LETTERS, page, strict=False))
@@ -81,5 +87,5 @@ class References:
         return sure[0].id
 
     def _which(self, candidates: list[Argument]) -> InputError:
-        known = listed([a.id for a in candidates]) or "only the claim"
-        return InputError(f"Which argument do you mean? The tree has {known}.")
+        known = " or ".join(listed([a.id for a in candidates] or [CLAIM]).rsplit(" and ", 1))
+        return InputError(f"Which argument do you mean: {known}?")

@@ -47,7 +47,7 @@ Chat: small talk""",
         "leave S1 but lose its replies": "Edit",
         "do scores under S1 affect the claim?": "Question",
         "my boss would have dropped S1, I wouldn't": "Keep",
-        "landline point 15%": "Edit",
+        "the landline point merits 15% at most": "Edit",
         "had it rained I might have rated S2 higher": "Suppose",
         "A2 hits the nail on the head": "Edit",
         "funny, my uncle taught at a school like that": "Chat",
@@ -58,8 +58,8 @@ EXCHANGE = 'Earlier message: "{said}"\nResponse: {reply}\n'
 COMMANDS = _about_messages(
     """Restate a reviewer's message about some scored arguments as commands, joined by ";". Follow the \
 reviewer's last word.
-Commands: set X SCORE, lower X, raise X, remove X, expand X (think of more arguments about it), flip X (put it \
-on the other side), reword X "text", attack X "text", support X "text", undo.
+Commands: set X SCORE, lower X, raise X, remove X, expand X (think of more arguments about it), \
+flip X (put it on the other side), reword X "text", attack X "text", support X "text", undo.
 X is an id from the message, C for the claim, a position, or a [topic]. X is ? if the message does not say \
 which. If the message breaks off, answer unfinished.""",
     {
@@ -72,18 +72,21 @@ which. If the message breaks off, answer unfinished.""",
         "don't write off the landline point so quickly": "raise [landline]",
         "S3 is thin, can you come up with pros and cons for it?": "expand S3",
         "get rid of one of the supports": "remove ?",
-        "A2 is no objection, it speaks for the claim, so move it over": "flip A2",
+        "A2 speaks for the claim, as it saves money. Make it a support": "flip A2",
         "Togli l'ultimo argomento a favore": "remove last support",
         "put in a counter to S2, it just moves to the evening": 'attack S2 "it just moves to the evening"',
         "bring the top two objections down to 0.2": "set first objection 0.2; set second objection 0.2",
         "drop all suspicion of A3": "raise A3",
-        "and put in a support that": "unfinished",
+        "the bottom support: out": "remove last support",
+        "and put in a support for A1 which says": "unfinished",
         "leave S1 but lose its replies": "remove all arguments of S1",
         "you forgot a reason in favour: lunch is more sociable": 'support C "lunch is more sociable"',
         "I'm a teacher, and I'd be wary of the survey claim": "lower [survey]",
         "put that at 40%": "set it 0.4",
         "got any other reasons in favour?": "expand C for",
-        "have A1 say Parents worry, and lockers 0.1": 'reword A1 "Parents worry"; set [lockers] 0.1',
+        "have A1 say Parents worry": 'reword A1 "Parents worry"',
+        "A2 .3, S3 .8, lockers 0.1 and axe the exam one": "set A2 0.3; set S3 0.8; set [lockers] 0.1; "
+        "remove [exam]",
         "remove A2 and also hold on to A2": "remove A2; keep A2",
         "either A1 or A2 should go up, not sure which": "raise ?",
         "what would happen without the second point?": "remove second argument",
@@ -100,24 +103,25 @@ MATCH = Template(
     _MATCH,
     f"Answer with the letter of the argument, or {NONE} if no one argument is about that.",
     (
-            (
-                _MATCH.format(
-                    texts="A. The roof leaks when it rains.\nB. Tickets are 90 dollars each.\n"
-                    "C. Pupils sleep too little.",
-                    topic="expense",
-                ),
-                "B",
+        (
+            _MATCH.format(
+                texts="A. The roof leaks when it rains.\nB. Tickets are 90 dollars each.\n"
+                "C. Pupils sleep too little.",
+                topic="expense",
             ),
-            ('Which argument is meant by "football"?', NONE),
-            ('Which argument is meant by "tiredness"?', "C"),
-            ('Which argument is meant by "the remark"?', NONE),
-            ('Which argument is meant by "Wasserschaden"?', "A"),
+            "B",
+        ),
+        ('Which argument is meant by "football"?', NONE),
+        ('Which argument is meant by "tiredness"?', "C"),
+        ('Which argument is meant by "the remark"?', NONE),
+        ('Which argument is meant by "Wasserschaden"?', "A"),
     ),
 )
 
 TOPIC = _about_messages(
-    """A reviewer asks about a verdict and its arguments. Answer with what they ask about: verdict, overturn \
-(what would change it), history (of edits), it (the argument just discussed), a position, a [topic], or other.""",
+    """A reviewer asks about a verdict and its arguments. Answer with what they ask about: verdict, \
+overturn (what would change it), history (of edits), it (the argument just discussed), a position,\
+ a [topic], or other.""",
     {
         "are you sure?": "verdict",
         "what makes the bullying point so strong?": "[bullying]",
@@ -153,7 +157,10 @@ _PROPOSED = EXCHANGE.format(said="the cost one is weak", reply="Lower A2 from 0.
 _ASKED = EXCHANGE.format(said="get rid of one", reply="Which argument do you mean?")
 FOLLOW_UP = _about_messages(
     """Classify how the last message relates to the response before it.
-Yes: only agrees. No: only declines. Detail: corrects the response, or answers its question. New: anything else.""",
+Yes: only agrees
+No: only declines
+Detail: corrects the response, or answers its question
+New: anything else""",
     {
         earlier + _MESSAGE.format(words=words): answer
         for earlier, words, answer in (
@@ -173,12 +180,16 @@ Yes: only agrees. No: only declines. Detail: corrects the response, or answers i
 VERDICTS = ("True", "False", "Sign")
 VERDICT = _about_messages(
     "Does the reviewer want the claim marked True, marked False, or to Sign off on the verdict as it is?",
-    {"this claim is plain wrong": "False", "looks right, I accept it": "Sign", "it should come out true": "True"},
+    {
+        "this claim is plain wrong": "False",
+        "looks right, I accept it": "Sign",
+        "it should come out true": "True",
+    },
 )
 
 OPENINGS = ("Statement", "Other")
 OPENING = _about_messages(
-    "Is the message a Statement that could be true or false, or some Other thing, such as a greeting or question?",
+    "Is the message a Statement that could be true or false, or some Other thing, such as a greeting?",
     {
         "hi there": "Other",
         "Lower taxes raise growth": "Statement",

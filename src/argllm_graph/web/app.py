@@ -94,7 +94,10 @@ def object_to(desk: Desk, id: str, form: Objection) -> Json:
     reading = desk.read(form.words, seen)
     if not reading.exact:
         return {"question": reading.question or 'Say that as a command, such as "lower A1".'}
-    return views.changed(*desk.contest(seen, [e.model_copy(update={"reason": form.words}) for e in reading.edits]), seen.revision)
+    return views.changed(
+        *desk.contest(seen, [e.model_copy(update={"reason": form.words}) for e in reading.edits]),
+        seen.revision,
+    )
 
 
 async def verify(request: Request) -> Response:
