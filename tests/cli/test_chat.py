@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from argllm_graph.cli import main
 from argllm_graph.ledger import Ledger
 from tests.objections.readers import override
+from tests.scripted import logprobs_of
 from tests.stub_server import completion
 from tests.trees import set_score, tree
 
@@ -41,7 +42,9 @@ def answers(server):
 
     def reply(request):
         said = override(given)(request["messages"][0]["content"], "")
-        return said and completion(said if isinstance(said, str) else next(iter(said)))
+        if isinstance(said, dict):
+            return completion(next(iter(said)), logprobs=logprobs_of(said))
+        return said and completion(said)
 
     server.override = reply
     return given

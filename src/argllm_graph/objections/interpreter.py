@@ -95,8 +95,8 @@ def interpret(
         return _ModelReader(words, v, load_model(), earlier, it).read()
     except ModelUnavailableError:
         raise
-    except ModelError:
-        return _unclear(f"The model could not read that. {_what_now(v)}")
+    except ModelError as error:
+        return _unclear(f"{error} {_what_now(v)}")
 
 
 def is_claim(words: str, model: Model) -> bool:
@@ -191,7 +191,7 @@ class _ModelReader:
         room = 60 + len(self._said()) // 2
         (reply,) = self.model.ask([Write(self._prompt(template), room, schema=prompts.SCHEMA)])
         if reply.cut_off or reply.refused:
-            raise ModelError("The model gave no whole answer.")
+            raise ModelError("The model could not read that.")
         try:
             return str(json.loads(reply.text)["answer"]).strip()
         except (ValueError, TypeError, KeyError):  # Local weights write the bare line, as the examples do.
@@ -216,14 +216,14 @@ class _ModelReader:
             if part.lower() == "undo":
                 commands.append(part)
             elif not (match := _COMMAND.fullmatch(part)):
-                raise ModelError("The model wrote no command.")
+                raise ModelError("The model could not read that.")
             elif match["verb"] == "keep":
                 kept += self._meant(match)
             else:
                 commands += [self._spelled(match, id) for id in self._meant(match)]
                 side = _SIDES.get(match["side"], side)
         if not (edits := grammar.parse("; ".join(commands), self.v)):
-            raise ModelError("The model wrote no command.")
+            raise ModelError("The model could not read that.")
         if both := [edit.target for edit in edits if isinstance(edit, Remove) and edit.target in kept]:
             return _unclear(f"Should {both[0]} go or stay?")
         return Reading(edits, side=side)
