@@ -167,7 +167,7 @@ def test_a_review_answer_is_refused_or_can_be_checkpointed(reply, as_text):
     except ArgLLMError as error:
         assert str(error).encode()
         return
-    assert answer.edits or answer.done
+    assert answer.edits or answer.decision or answer.words is not None
     assert json.dumps([answer.author, *(e.to_dict() for e in answer.edits)], ensure_ascii=False).encode()
 
 

@@ -135,7 +135,6 @@ def test_a_form_sent_back_whole_records_only_what_changed(shape):
 def test_no_bad_answer_spoils_the_thread():
     review = Review()
     bad = [
-        "what?",
         "{",
         7,
         False,
@@ -237,3 +236,22 @@ def test_a_retry_policy_asks_a_failed_node_again():
     )
     policy = RetryPolicy(initial_interval=0, jitter=False, max_attempts=4)
     assert create_verifier(model, retry_policy=policy).invoke(CLAIM)["verification"]["verdict"] == "false"
+
+
+def test_the_review_takes_words_and_a_proposal_counts_only_after_a_yes():
+    review = Review()
+    assert review.answer("why?").revision == 0
+    assert "A1 lowers the claim" in review.form["action_requests"][0]["description"]
+    assert review.answer("yes").sign_offs == []
+    assert review.answer({"say": "lower S1 to 0.1", "author": "editor"}).edits[0].author == "editor"
+    assert review.answer("what if A1 were false?").revision == 1
+    assert review.form["argllm"]["proposal"]["verdict_after"] == "undecided"
+    v = review.answer({"decisions": [{"type": "approve"}]})
+    assert (v["A1"].base_score, v.sign_offs, review.form["argllm"]["proposal"]) == (0, [], None)
+    assert (review.answer("reject: too thin").sign_offs[0].reason, review.form) == ("too thin", None)
+
+
+def test_an_argument_added_on_the_form_counts_at_the_score_shown_beside_it():
+    review = Review(truths={"They need sonar.": 0.1})
+    boxes = review.form["action_requests"][0]["args"] | {"add_support": "They need sonar."}
+    assert review.answer(boxes)["S2"].base_score == boxes["add_score"]

@@ -80,6 +80,8 @@ class State(TypedDict, total=False):
     """The reviewer's decision, which waits for the `edits` that came with it."""
     memory: Json | None
     """Of the conversation with the reviewer."""
+    turn: Json | None
+    """Its last reply: `lines`, and any `proposal`."""
     problem: str | None
     """Why the reviewer's last answer was not taken."""
     # These last one step, so a second claim on a thread inherits nothing from the first.

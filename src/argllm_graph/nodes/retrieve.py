@@ -54,6 +54,7 @@ def retrieve(
         "approved": False,
         "sign_off": None,
         "memory": None,
+        "turn": None,
         "problem": None,
     }
 

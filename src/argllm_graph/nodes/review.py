@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 from langgraph.types import interrupt
 
+from argllm_graph.conversation import respond
 from argllm_graph.errors import ArgLLMError
 from argllm_graph.nodes.edit import concluded
-from argllm_graph.nodes.review_form import RESPONSE_SCHEMA, form, read_answer
+from argllm_graph.nodes.review_form import RESPONSE_SCHEMA, Answer, form, read_answer
 from argllm_graph.resuming import take_turn
 from argllm_graph.run import Run
 from argllm_graph.state import State, Work, blank_slate
@@ -38,12 +39,13 @@ def answered(state: Work, reply: object, run: Run, preview: Preview) -> Work:
     v = Verification.load(state["verification"] or {})
     seen: Work = {"reviewed_revision": v.revision, "problem": None}
     try:
-        answer = read_answer(reply, v)
+        answer = read_answer(reply, v, state.get("turn"))
+        update: Work = {"actor": "person", "author": answer.author, "turn": None, "memory": None}
+        if answer.words is not None:
+            return seen | _conversed(answer, v, update | {"memory": state.get("memory")}, run, preview)
         rehearse(v, answer.edits)
-        update: Work = {
+        update |= {
             "edits": [edit.to_dict() for edit in answer.edits],
-            "actor": "person",
-            "author": answer.author,
             "group": new_id(),
             "approved": answer.decision is not None,
             "sign_off": answer.decision and {"decision": answer.decision, "reason": answer.reason},
@@ -51,6 +53,26 @@ def answered(state: Work, reply: object, run: Run, preview: Preview) -> Work:
         return seen | update | ({} if answer.edits else concluded(v, update, run))
     except ArgLLMError as error:
         return seen | {"problem": str(error)}
+
+
+def _conversed(answer: Answer, v: Verification, update: Work, run: Run, preview: Preview) -> Work:
+    turn = respond(
+        answer.words or "",
+        v,
+        update["memory"],
+        model=lambda: run.resources.model,
+        preview=lambda v, edits: preview(v, edits, answer.author),
+        author=answer.author,
+    )
+    if turn.error:
+        raise turn.error
+    update |= {
+        "memory": dict(turn.memory),
+        "turn": {"lines": turn.lines, "proposal": turn.proposal},
+        "approved": turn.sign_off is not None,
+        "sign_off": turn.sign_off and dict(turn.sign_off),
+    }
+    return update | concluded(turn.revised or v, update, run)
 
 
 def back_to_review(state: Work, error: ArgLLMError) -> Work:
