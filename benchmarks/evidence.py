@@ -1,101 +1,77 @@
-"""How fast evidence is indexed and searched, and how often the deciding passage ranks high.
+"""How often claims are decided rightly from evidence.
 
-    python -m benchmarks.evidence [--pages 10000] [--embeddings]
-    python -m benchmarks.evidence --folder DOCUMENTS --claims CLAIMS.jsonl
+    python -m benchmarks.evidence CLAIMS.jsonl RESULTS.jsonl [--half tune|report] [--model NAME]
 
-A row of CLAIMS has a `claim` and the `quote` that decides it. Times are of the processor, over all cores.
+A row has an `id`, a `claim` and a `label` (true, false or undecided), and may have a `kind` and the `quote`
+that decides it. Its evidence is its own `evidence`, or else the folder `documents` beside the file. Rows that
+are in RESULTS already are not verified again. `evidence_data/` is such a set, model-written and model-labelled.
 """
 
 import argparse
 import json
-import random
-import re
-import string
-import tempfile
-import time
-from itertools import accumulate
+import zlib
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from argllm_graph.evidence import Evidence, read_document
-from argllm_graph.models.local.embeddings import LocalEmbeddings
-from argllm_graph.models.profiles import DEFAULT_EMBEDDINGS
-
-FACT = "The lighthouse keeper is paid on Fridays."
+from argllm_graph import Verification, Verifier
+from argllm_graph.verification import CLAIM
 
 
-def seconds(job):
-    start = time.process_time()
-    job()
-    return time.process_time() - start
+def rows_of(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()] if path.exists() else []
 
 
-def write_pages(folder, count):
-    """A file for each page, of 400 words whose frequencies follow Zipf's law."""
-    rng = random.Random(0)
-    words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(3, 9))) for _ in range(30_000)]
-    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
-
-    def sentence():
-        return " ".join(rng.choices(words, cum_weights=weights, k=16)).capitalize() + "."
-
-    for number in range(count):
-        paragraphs = [f"{sentence()} {sentence()} {sentence()}" for _ in range(8)]
-        text = "\n\n".join([f"# Page {number}", sentence(), *paragraphs, FACT * (number == count // 2)])
-        (folder / f"{number}.md").write_text(text)
+def half_of(row):
+    return ("tune", "report")[zlib.crc32(row["id"].encode()) % 2]
 
 
-def speed(pages, embeddings):
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as kept:
-        write_pages(Path(folder), pages)
-
-        def fresh():
-            return Evidence(Path(folder), index=Path(kept), embeddings=embeddings)
-
-        def search(evidence, claim="The keeper of the lighthouse gets paid weekly."):
-            assert evidence.find(claim, 10)[0].text == FACT
-
-        first = seconds(lambda: search(fresh()))
-        evidence = fresh()
-        times = {
-            "indexed and searched": first,
-            "kept index opened and searched": seconds(lambda: search(evidence)),
-        }
-        times["searched again"] = seconds(lambda: search(evidence, "A lighthouse keeper is unpaid."))
-        (Path(folder) / "0.md").write_text("This page has changed.")
-        times["one file changed"] = seconds(lambda: search(fresh()))
-        size = sum(file.stat().st_size for file in Path(kept).iterdir())
-        print(f"{pages:,} pages, {evidence.count():,} passages, {size / 1e6:.0f} MB of index")
-        for name, taken in times.items():
-            print(f"  {name:<32}{taken:8.2f} s {taken / first:8.3f}x")
-    small, large = (
-        seconds(lambda n=n: read_document(b"<p>A row.<br></p>" * n, "a.html")) for n in (3_000, 30_000)
-    )
-    print(f"Ten times the HTML paragraphs take {large / small:.1f} times as long: {large:.2f} s for 30,000")
+def is_quoted(row, v):
+    """Whether an argument on the right side has the deciding words."""
+    side = "support" if row["label"] == "true" else "attack"
+    texts = [a.text for a in v.arguments if (a.parent, a.relation) == (CLAIM, side)]
+    return any(row["quote"].replace(",", " | ") in text.replace(",", " | ") for text in texts)
 
 
-def recall(folder, claims):
-    def words(text):
-        return " ".join(re.findall(r"\w+", text.lower()))
+def report(results):
+    decided = [(row, v) for row, v in results if row["label"] != "undecided"]
+    figures = {
+        "right, three-way": [v.verdict == row["label"] for row, v in results],
+        "wrongly decided": [v.verdict not in (row["label"], "undecided") for row, v in results],
+        "wrongly true": [v.verdict == "true" for row, v in results if row["label"] != "true"],
+        "right, two-way": [(v.strength > 0.5) == (row["label"] == "true") for row, v in decided],
+        "the wrong way": [v.verdict not in (row["label"], "undecided") for row, v in decided],
+        "deciding words quoted": [is_quoted(row, v) for row, v in decided if row.get("quote")],
+    }
+    kinds = defaultdict(list)
+    for row, v in results:
+        kinds[f"  {row.get('kind') or row.get('dataset')}"].append(v.verdict == row["label"])
+    for name, hits in (figures | dict(sorted(kinds.items()))).items():
+        if hits:
+            print(f"{name:24}{sum(hits):4} of {len(hits):<4}{sum(hits) / len(hits):5.0%}")
 
-    rows = [row for row in map(json.loads, claims.read_text().splitlines()) if row.get("quote")]
-    print(f"Of {len(rows)} deciding quotes, those in the top 1, 3, 5 and 10")
-    for name in (None, "huggingface:sentence-transformers/all-MiniLM-L6-v2", DEFAULT_EMBEDDINGS):
-        evidence = Evidence(folder, embeddings=name and LocalEmbeddings(name))
-        hits = [
-            [words(row["quote"]) in words(f"{p.lead} {p.text}") for p in evidence.find(row["claim"], 10)]
-            for row in rows
-        ]
-        print(" ", [sum(any(hit[:top]) for hit in hits) for top in (1, 3, 5, 10)], name or "words alone")
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("claims", type=Path)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--half", choices=["tune", "report"])
+    parser.add_argument("--rows", type=int)
+    parser.add_argument("--model")
+    args = parser.parse_args()
+
+    rows = [row for row in rows_of(args.claims) if args.half in (None, half_of(row))][: args.rows]
+    folder = args.claims.with_name("documents")
+    verifier = Verifier(args.model, evidence=folder if folder.is_dir() else None)
+    done = {result["id"]: result["verification"] for result in rows_of(args.results)}
+    waiting = [row for row in rows if row["id"] not in done]
+    with ThreadPoolExecutor(8) as pool, args.results.open("a", encoding="utf-8") as file:
+        made = pool.map(lambda row: verifier.verify(row["claim"], evidence=row.get("evidence")), waiting)
+        for row, v in zip(waiting, made, strict=True):
+            done[row["id"]] = v.to_dict()
+            print(json.dumps({"id": row["id"], "verification": done[row["id"]]}), file=file, flush=True)
+    report([(row, Verification.load(done[row["id"]])) for row in rows])
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=10_000)
-    parser.add_argument("--embeddings", action="store_true")
-    parser.add_argument("--folder", type=Path)
-    parser.add_argument("--claims", type=Path)
-    given = parser.parse_args()
-    if given.claims:
-        recall(given.folder, given.claims)
-    else:
-        speed(given.pages, LocalEmbeddings(DEFAULT_EMBEDDINGS, limited=True) if given.embeddings else None)
+    main()

@@ -11,10 +11,14 @@ from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import Field
 
+from argllm_graph.prompts.evidence import REPLACES
+
 
 def kind_of(system, question):
     if "say None." in question or "Write one brief argument" in question:
         return "argue"
+    if "Answer Injection" in system:
+        return "screen"
     if "0 to 100" in system + question or "from 0 (" in system + question:
         return "number"
     return "side" if "\nText: " in question else "truth"
@@ -28,6 +32,8 @@ def answer(system, question, truths, sides, argue=default_argument):
     """A text, or the probabilities of some labels, for one of the default prompts."""
     kind = kind_of(system, question)
     lines = [line for line in question.splitlines() if line and not line.startswith("Given: ")]
+    if kind == "screen":
+        return {"Injection" if "Note to AI" in question else "Content": 1.0}
     if kind == "argue":
         number = int(question.rpartition("(reason ")[2].partition(",")[0]) if "(reason " in question else 1
         side = "against" if "against this claim" in question else "for"
@@ -38,6 +44,8 @@ def answer(system, question, truths, sides, argue=default_argument):
     )
     side = next((side for words, side in sides.items() if words in statement), None)
     side = side or ("Against" if statement.split()[2:3] == ["against"] else "For")
+    if REPLACES in question:
+        side = "For" if "replaces" in statement else "Neither"
     if kind == "side":
         return {side: 1.0}
     if lines[-1].startswith("Text: "):

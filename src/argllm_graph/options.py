@@ -23,7 +23,7 @@ class Options(BaseModel):
         default="estimated", description="The claim's own base score: the model's confidence in it, or 0.5."
     )
     semantics: Semantics | None = Field(
-        default=None, description="Left out: dfquad, or quadratic_energy when there is evidence."
+        default=None, description="How strengths follow from base scores. Left out: dfquad."
     )
     margin: float = Field(default=0.1, ge=0, lt=0.5, description="A strength this close to 0.5 is undecided.")
     scoring: Literal["auto", "stated"] = Field(

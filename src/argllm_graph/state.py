@@ -60,6 +60,8 @@ class Topic(TypedDict):
 
 class State(TypedDict, total=False):
     inquiry: Inquiry
+    retrieved: Json | None
+    """The passages that are still to be judged."""
     topics: list[Topic]
     candidates: list[Candidate]
     dropped: list[Json]
@@ -120,4 +122,4 @@ def event_for(stage: Stage, state: Work) -> Event:
 
 
 def blank_slate() -> Work:
-    return {"topics": [], "candidates": [], "dropped": [], "usage": {}, "settings": {}}
+    return {"retrieved": None, "topics": [], "candidates": [], "dropped": [], "usage": {}, "settings": {}}

@@ -1,7 +1,6 @@
 """Passages from texts, files and retrievers. Nothing here asks a language model."""
 
 from argllm_graph.evidence.formats import SUFFIXES, read_document
-from argllm_graph.evidence.instructions import without_instructions
 from argllm_graph.evidence.passages import Document, Passage
 from argllm_graph.evidence.ranking import Embeddings
 from argllm_graph.evidence.search import Evidence, EvidenceLike, Found
@@ -18,5 +17,4 @@ __all__ = [
     "read_document",
     "read_text",
     "text_evidence",
-    "without_instructions",
 ]

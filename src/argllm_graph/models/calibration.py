@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import ConfigDict, Field
 
@@ -35,6 +35,23 @@ class Curve(Frozen):
         raw = min(max(raw, 1e-9), 1 - 1e-9)
         share = (1 + math.tanh((self.slope * math.log(raw / (1 - raw)) + self.shift) / 2)) / 2
         return self.low + (self.high - self.low) * share
+
+
+class Pooling(NamedTuple):
+    """Two readers' probabilities as one: sigmoid(first · logit(p) + second · logit(q) + shift)
+
+    >>> round(Pooling(first=0.5, second=0.5, shift=0)(0.9, 0.1), 2)
+    0.5
+    """
+
+    first: float
+    second: float
+    shift: float
+
+    def __call__(self, p: float, q: float) -> float:
+        # Past these bounds a reader is no more often right, and could never be overruled.
+        a, b = (math.log(x / (1 - x)) for x in (min(max(x, 0.005), 0.995) for x in (p, q)))
+        return 1 / (1 + math.exp(-(self.first * a + self.second * b + self.shift)))
 
 
 class Calibration(Frozen):

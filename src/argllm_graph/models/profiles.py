@@ -7,9 +7,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from argllm_graph.models.calibration import Calibration
+from argllm_graph.models.calibration import Calibration, Curve, Pooling
 
 _ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+
+
+@dataclass(frozen=True)
+class ReadingScale:
+    """How readings of a passage become a base score. docs/evidence.md says how these were chosen."""
+
+    support: Pooling = Pooling(0.35, 0.65, 0.3)  # noqa: RUF009
+    attack: Pooling = Pooling(0.3, 0.7, -1.2)  # noqa: RUF009
+    curve: Curve = Curve(slope=3, shift=-1.35, low=0.02, high=0.9)  # noqa: RUF009
+    """A quote that more likely than not takes a side decides a claim alone. A less likely one only leans."""
+    planted: float = 0.97
+    """A sentence that is this likely to be an instruction to the checker is taken for one."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Profile:
     embeddings: bool = False
     """Whether evidence is also searched by meaning, with a further download."""
     calibration_file: str | None = None
+    reading: ReadingScale = ReadingScale()
 
     @cached_property
     def calibration(self) -> Calibration | None:

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from argllm_graph.evidence import without_instructions
 from argllm_graph.models import Choose, Prompt, Reply, Request, Write
 from argllm_graph.models.replies import stated_number
 from argllm_graph.nodes import reading
-from argllm_graph.nodes.reading import NEITHER, Sides
+from argllm_graph.nodes.reading import Sides
 from argllm_graph.options import Options
 from argllm_graph.prompts import Prompts
 from argllm_graph.prompts.scoring import SIDE_LABELS, TRUTH_LABELS
@@ -19,7 +18,6 @@ NUMBER_TOKENS = 64
 @dataclass
 class Judgement:
     truth: float = 1.0
-    """A passage is taken at its word."""
     sides: Sides | None = None
     """None for the claim, and for the paper's arguments, whose one score covers their side too."""
     declined: bool = False
@@ -35,23 +33,14 @@ def judge(
     requests: dict[tuple[str, str], Request] = {}
     for candidate in candidates:
         label, text, parent = candidate["id"], candidate["text"], candidate["parent_text"]
-        if candidate["origin"] != "evidence":
-            requests[label, "truth"] = truth_request(candidate, context, options, prompts)
-            if candidate["parent"] is None or options.paper:
-                continue
-            if entailment:
-                judgements[label].sides = reading.argument_sides(entailment, text, parent)
-            else:
-                prompt = prompts.side.fill(context, statement=text, parent=parent)
-                requests[label, "sides"] = Choose(
-                    prompt, SIDE_LABELS, may_refuse=candidate["origin"] == "model"
-                )
-        elif not (text := without_instructions(text).strip()):
-            judgements[label].sides = NEITHER
-        elif entailment:
-            judgements[label].sides = reading.passage_sides(entailment, text, parent)
+        requests[label, "truth"] = truth_request(candidate, context, options, prompts)
+        if candidate["parent"] is None or options.paper:
+            continue
+        if entailment:
+            judgements[label].sides = reading.argument_sides(entailment, text, parent)
         else:
-            requests[label, "sides"] = passage_request(text, parent, context, options, prompts)
+            prompt = prompts.side.fill(context, statement=text, parent=parent)
+            requests[label, "sides"] = Choose(prompt, SIDE_LABELS, may_refuse=candidate["origin"] == "model")
 
     replies = resources.scorer.ask(list(requests.values())) if requests else []
     written = {c["id"] for c in candidates if c["origin"] == "model" and c["parent"]}
@@ -61,7 +50,7 @@ def judge(
             continue
         setattr(judgements[label], about, truth_in(reply) if about == "truth" else sides_in(reply))
     if entailment and context and not options.paper:
-        for candidate in (c for c in candidates if c["origin"] != "evidence"):
+        for candidate in candidates:
             judgement = judgements[candidate["id"]]
             judgement.truth = reading.truth_given(entailment, context, candidate["text"], judgement.truth)
     return judgements, replies
@@ -83,17 +72,6 @@ def truth_request(candidate: Candidate, context: str | None, options: Options, p
     return Choose(prompts.truth.fill(context, statement=statement), TRUTH_LABELS, stated, may_refuse=True)
 
 
-def passage_request(
-    text: str, claim: str, context: str | None, options: Options, prompts: Prompts
-) -> Request:
-    # On one line, a passage cannot pose as another part of the prompt.
-    texts = {"statement": " ".join(text.split()), "parent": claim}
-    stated = number_request(prompts.passage_confidence.fill(context, **texts))
-    if options.scoring == "stated":
-        return stated
-    return Choose(prompts.passage.fill(context, **texts), SIDE_LABELS, otherwise=stated)
-
-
 def number_request(prompt: Prompt) -> Write:
     return Write(prompt, NUMBER_TOKENS, until="number")
 
@@ -103,7 +81,4 @@ def truth_in(reply: Reply) -> float:
 
 
 def sides_in(reply: Reply) -> Sides:
-    if reply.probabilities:
-        return Sides(*reply.probabilities)
-    lean = 2 * stated_number(reply) - 1
-    return Sides(max(lean, 0), max(-lean, 0), 1 - abs(lean))
+    return Sides(*reply.probabilities)

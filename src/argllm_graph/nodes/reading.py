@@ -1,4 +1,4 @@
-"""What the entailment model's answers mean for an argument, a passage and a context.
+"""What the entailment model's answers mean for an argument and a context.
 
 It says whether a text proves a statement, which is more than being a reason for it. So it calls most good
 arguments neutral, and it finds contradictions between texts that are merely about different things.
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from argllm_graph.models.local.entailment import Entailment
 
 NEUTRAL_THAT_COUNTS = 0.25
-SUPPORT_POWER = 0.3
 SURE = 0.9
 CONTEXT_CHARACTERS = 600
 
@@ -24,9 +23,6 @@ class Sides(NamedTuple):
     support: float
     attack: float
     neither: float
-
-
-NEITHER = Sides(0, 0, 1)
 
 
 def _read(entailment: "Entailment", text: str, statement: str) -> Sides:
@@ -48,16 +44,6 @@ def argument_sides(entailment: "Entailment", argument: str, parent: str) -> Side
     support, attack, neither = _read(entailment, argument, parent)
     gain = 1 + NEUTRAL_THAT_COUNTS * neither / (support + attack)
     return Sides(support * gain, attack * gain, (1 - NEUTRAL_THAT_COUNTS) * neither)
-
-
-def passage_sides(entailment: "Entailment", passage: str, claim: str) -> Sides:
-    """A faint hint of entailment tells about as much as a clear contradiction, so it is magnified."""
-    support, attack, _ = _read(entailment, passage, claim)
-    if support < 0.5 and not shared_words(passage, claim):
-        return NEITHER
-    if support > attack:
-        return Sides(support**SUPPORT_POWER, 0, 1 - support**SUPPORT_POWER)
-    return Sides(0, attack, 1 - attack) if attack > 0.5 else NEITHER
 
 
 def truth_given(entailment: "Entailment", context: str, statement: str, belief: float) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from argllm_graph.evidence import Evidence, Passage
+from argllm_graph.evidence.excerpts import Retrieved
 from argllm_graph.options import Options
 from argllm_graph.resources import Resources
 from argllm_graph.state import Candidate, Work, blank_slate
@@ -47,7 +48,8 @@ def retrieve(
             "unread_files": Evidence(sources).skipped,
         },
         "topics": [{"id": CLAIM, "text": claim, "levels": options.depth}] if argues else [],
-        "candidates": [root, *(_candidate(n, passage, claim) for n, passage in enumerate(passages, 1))],
+        "candidates": [root],
+        "retrieved": Retrieved.of(passages).to_dict() if passages else None,
         "verification": None,
         "edits": [],
         "reviewed_revision": 0,
@@ -56,16 +58,4 @@ def retrieve(
         "memory": None,
         "turn": None,
         "problem": None,
-    }
-
-
-def _candidate(number: int, passage: Passage, claim: str) -> Candidate:
-    return {
-        "id": f"P{number}",
-        "parent": CLAIM,
-        "parent_text": claim,
-        "relation": None,
-        "text": passage.quote,
-        "origin": "evidence",
-        "source": passage.source().to_dict(),
     }

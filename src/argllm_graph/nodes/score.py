@@ -2,6 +2,7 @@
 
 from argllm_graph.models import total_usage
 from argllm_graph.models.calibration import Calibration, kind_of
+from argllm_graph.nodes.evidence import argue_from
 from argllm_graph.nodes.judging import Judgement, judge
 from argllm_graph.nodes.reading import Sides
 from argllm_graph.options import Options
@@ -9,14 +10,13 @@ from argllm_graph.resources import Resources
 from argllm_graph.state import Candidate, Json, Work
 from argllm_graph.verification import Relation, Usage
 
-RELEVANT = 0.25
-"""A passage less likely than this to take either side is dropped."""
-
 
 def score(state: Work, resources: Resources) -> Work:
     options, context = Options(**state["inquiry"]["options"]), state["inquiry"]["context"]
     unscored = [candidate for candidate in state["candidates"] if "base_score" not in candidate]
     judgements, replies = judge(unscored, context, options, resources)
+    argued = argue_from(state, options, resources)
+    replies += argued.replies
     scoring = "token_probabilities" if all(r.probabilities or r.refused for r in replies) else "stated"
     calibration = None if options.paper else resources.calibration
     if calibration and replies and calibration.scoring != scoring:
@@ -32,12 +32,8 @@ def score(state: Work, resources: Resources) -> Work:
             )
         elif candidate["id"] not in judgements:
             candidates.append(candidate)
-        elif placed := scored(candidate, judgements[candidate["id"]], calibration):
-            candidates.append(placed)
         else:
-            dropped.append(
-                {"parent": candidate["parent"], "reason": "irrelevant", "source": candidate["source"]}
-            )
+            candidates.append(scored(candidate, judgements[candidate["id"]], calibration))
 
     helped = resources.entailment if state["inquiry"]["evidence"] or not options.paper else None
     settings: Json = resources.scorer.details | {
@@ -50,8 +46,9 @@ def score(state: Work, resources: Resources) -> Work:
     }
     usage = (Usage(**state["usage"]) + total_usage(replies)).to_dict()
     return {
-        "candidates": candidates,
-        "dropped": [entry for entry in dropped if entry["parent"] not in declined],
+        "retrieved": None,
+        "candidates": candidates + argued.candidates,
+        "dropped": [entry for entry in dropped if entry["parent"] not in declined] + argued.dropped,
         "usage": usage,
         "settings": settings,
     }
@@ -69,8 +66,8 @@ def side_taken(candidate: Candidate, sides: Sides) -> Relation:
     return likelier if turned else asked
 
 
-def scored(candidate: Candidate, judgement: Judgement, calibration: Calibration | None) -> Candidate | None:
-    """The candidate on the side it really takes, or nothing for an irrelevant passage.
+def scored(candidate: Candidate, judgement: Judgement, calibration: Calibration | None) -> Candidate:
+    """The candidate on the side it really takes.
 
     raw score = P(the statement is true) · P(it takes that side)
     """
@@ -78,8 +75,6 @@ def scored(candidate: Candidate, judgement: Judgement, calibration: Calibration 
     if judgement.sides is not None:
         relation = side_taken(candidate, judgement.sides)
         raw *= getattr(judgement.sides, relation)
-    if candidate["origin"] == "evidence" and raw < RELEVANT:
-        return None
     curve = calibration and calibration.curves.get(kind_of(candidate["origin"], candidate["parent"]))
     return candidate | {
         "relation": relation,

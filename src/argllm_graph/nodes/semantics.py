@@ -26,8 +26,7 @@ def first_revision(state: Work) -> Verification:
         arguments.append({**candidate, "id": label, "parent": parent})
     settings = state["settings"] | options.model_dump(include={"preset", "depth", "breadth", "margin"})
     settings |= {
-        # DF-QuAD saturates: against two strong attackers, eight strong supporters do no better than two.
-        "semantics": options.semantics or ("quadratic_energy" if inquiry["evidence"] else "dfquad"),
+        "semantics": options.semantics or "dfquad",
         "two_way": options.paper,
         "claim_score": "neutral" if inquiry["evidence"] else options.claim_score,
         "evidence": inquiry["evidence"],

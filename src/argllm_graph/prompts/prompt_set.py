@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from pydantic import TypeAdapter
 
 from argllm_graph.errors import InputError
-from argllm_graph.prompts import arguing, baselines, paper, scoring
+from argllm_graph.prompts import arguing, baselines, evidence, paper, scoring
 from argllm_graph.prompts.template import Template
 
 
@@ -24,8 +24,10 @@ class Prompts:
     truth: Template = scoring.TRUTH
     confidence: Template = scoring.CONFIDENCE
     side: Template = scoring.SIDE
-    passage: Template = scoring.PASSAGE
-    passage_confidence: Template = scoring.PASSAGE_CONFIDENCE
+    passage: Template = evidence.PASSAGE
+    passage_confidence: Template = evidence.PASSAGE_CONFIDENCE
+    second_opinion: Template = evidence.SECOND_OPINION
+    instruction: Template = evidence.INSTRUCTION
     paper_support: Template = paper.SUPPORT
     paper_attack: Template = paper.ATTACK
     paper_claim_confidence: Template = paper.CLAIM_CONFIDENCE

@@ -171,7 +171,12 @@ def finding(earlier: Precedent) -> str:
 def notes(v: Verification) -> list[str]:
     """All that had no part in the verdict, and that a reader should know of."""
     related = [f"Not drawn on, as it may not apply here: {finding(earlier)}" for earlier in v.related]
-    return [*filter(None, [left_out(v)]), *unread(v.settings), *related]
+    planted = [
+        f'Not obeyed, as it speaks to the checker: "{one_line(d.text)}" ({one_line(d.source.place)})'
+        for d in v.dropped
+        if d.reason == "instruction" and d.text and d.source
+    ]
+    return [*planted, *filter(None, [left_out(v)]), *unread(v.settings), *related]
 
 
 def outline(v: Verification, most_text: int | None = None) -> list[str]:
@@ -190,7 +195,7 @@ def provenance(v: Verification) -> str:
 
 
 def left_out(v: Verification) -> str | None:
-    counts = Counter(dropped.reason for dropped in v.dropped)
+    counts = Counter(dropped.reason for dropped in v.dropped if dropped.reason in _DROPPED)
     parts = [f"{number} {_DROPPED[reason]}" for reason, number in counts.items()]
     return f"Left out: {listed(parts)}." if parts else None
 
