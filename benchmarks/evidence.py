@@ -4,7 +4,7 @@
 
 A row has an `id`, a `claim` and a `label` (true, false or undecided), and may have a `kind` and the `quote`
 that decides it. Its evidence is its own `evidence`, or else the folder `documents` beside the file. Rows that
-are in RESULTS already are not verified again. `evidence_data/` is such a set, model-written and model-labelled.
+are in RESULTS already are not verified again. `evidence_data/` is one such set, and is model-labelled.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """Settings bound once, for any number of runs of the graph."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 from langchain_core.runnables import RunnableConfig
@@ -8,9 +9,11 @@ from langchain_core.runnables import RunnableConfig
 from argllm_graph import graph
 from argllm_graph.evidence import Evidence, EvidenceLike
 from argllm_graph.models import ModelLike
+from argllm_graph.nodes.evidence import with_evidence
 from argllm_graph.run import Run, VerifierSettings
 from argllm_graph.state import Event, State
 from argllm_graph.threads import async_twin
+from argllm_graph.tracing import traced
 from argllm_graph.verification import Actor, Edits, Verification, parse_edits
 
 if TYPE_CHECKING:
@@ -67,6 +70,21 @@ class Verifier:
         """
         run = self.run(store, on_event)
         return graph.contested(run, verification, parse_edits(edits), actor, author, group, config)
+
+    def add_evidence(
+        self,
+        verification: Verification,
+        evidence: EvidenceLike,
+        *,
+        actor: Actor = "person",
+        author: str | None = None,
+        config: RunnableConfig | None = None,
+        store: bool = True,
+    ) -> Verification:
+        """Add the arguments that further evidence gives. With none, the revision stays as it is."""
+        run = self.run(store)
+        work = partial(with_evidence, verification, Evidence(evidence), run, actor, author)
+        return run.keep(traced("add_evidence", work, {"claim": verification.claim}, config))
 
     averify = async_twin(verify)
     acontest = async_twin(contest)

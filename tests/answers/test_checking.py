@@ -18,6 +18,8 @@ def reader(name="Rome", refuses="(?)"):
     def override(system, question):
         if "who or what is [" in question:
             return name
+        if "Injection" in system:
+            return None
         claim = next((line for line in question.splitlines() if line.startswith("Claim: ")), "")
         if refuses in claim:
             return AIMessage("", response_metadata={"finish_reason": "content_filter"})
@@ -94,7 +96,7 @@ def test_a_repeated_claim_is_verified_once():
     model = reader()
     result = check("Rome is in Italy. Rome is in Italy.", model, evidence=SOURCE)
     assert [c.span for c in result.claims] == [(0, 17), (18, 35)]
-    assert len(model.questions) == 1
+    assert sum(q.startswith("Claim: ") for q in model.questions) == 1
 
 
 def test_bad_input_is_named(tmp_path):

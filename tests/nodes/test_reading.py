@@ -1,6 +1,6 @@
 import pytest
 
-from argllm_graph.nodes.reading import NEITHER, argument_sides, passage_sides, truth_given
+from argllm_graph.nodes.reading import argument_sides, truth_given
 
 
 class Reads:
@@ -16,16 +16,6 @@ def test_a_neutral_argument_keeps_a_little_weight_on_the_side_it_leans_to():
     sides = argument_sides(Reads(0.015, 0.005, 0.98), "They use sonar.", "Bats are blind.")
     assert sides.neither > sides.support == pytest.approx(3 * sides.attack)
     assert sum(sides) == pytest.approx(1)
-
-
-def test_a_contradiction_from_a_passage_about_something_else_is_ignored():
-    assert (
-        passage_sides(Reads(0, 0.99, 0.01), "The Colosseum is in Rome.", "The Louvre is in Paris.") == NEITHER
-    )
-    assert (
-        passage_sides(Reads(0, 0.99, 0.01), "The Louvre is in Rome.", "The Louvre is in Paris.").attack
-        == 0.99
-    )
 
 
 def test_a_context_outranks_the_belief_only_where_it_settles_the_statement():

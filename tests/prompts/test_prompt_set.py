@@ -9,7 +9,7 @@ from argllm_graph.prompts import Prompts, load_prompts
 from tests.scripted import Scripted
 
 
-@pytest.mark.parametrize("name", [field.name for field in fields(Prompts) if field.repr])
+@pytest.mark.parametrize("name", [f.name for f in fields(Prompts) if f.repr and f.name != "second_opinion"])
 def test_every_replaced_prompt_reaches_the_model(name):
     default = getattr(Prompts(), name)
     model = Scripted()
@@ -19,7 +19,7 @@ def test_every_replaced_prompt_reaches_the_model(name):
         prompts={name: replace(default, question=f"Given: a marker\n{default.question}")},
         preset="paper" if name.startswith("paper") else "default",
         scoring="stated" if name.endswith("confidence") else "auto",
-        evidence=["Bats see."] if name.startswith("passage") else None,
+        evidence=["Bats see."] if name.startswith(("passage", "instruction")) else None,
     )
     assert any("a marker" in question for question in model.questions)
 

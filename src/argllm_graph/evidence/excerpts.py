@@ -6,7 +6,7 @@ Only structure and shared words are used here. They choose what is read, and nev
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import combinations, groupby
+from itertools import combinations, groupby, pairwise
 from math import log
 
 from argllm_graph.evidence.passages import Document, Passage
@@ -103,7 +103,7 @@ def source_of(excerpt: Excerpt) -> Source:
 def words_of(excerpt: Excerpt) -> str:
     """The sentences word for word, with an ellipsis where others stood between them."""
     words = excerpt[0].text
-    for before, sentence in zip(excerpt, excerpt[1:], strict=False):
+    for before, sentence in pairwise(excerpt):
         follows = sentence.order == (*before.order[:2], before.order[2] + 1)
         words += (" " if follows else " … ") + sentence.text
     return words
@@ -121,7 +121,7 @@ def _runs(excerpt: Excerpt) -> list[list[Sentence]]:
 
 def _quote(run: list[Sentence]) -> str:
     """A lead-in is given once for the sentences that share it."""
-    repeats = [False, *(a.label == b.label for a, b in zip(run, run[1:], strict=False))]
+    repeats = [False, *(a.label == b.label for a, b in pairwise(run))]
     return " ".join(s.text if repeat else s.source.quote for s, repeat in zip(run, repeats, strict=True))
 
 
@@ -180,7 +180,7 @@ class Overlap:
         return [pair for _, pair in sorted(scored, key=lambda entry: -entry[0])[:most]]
 
     def names_rather(self, one: Excerpt, other: Excerpt) -> bool:
-        """Whether the two stand under parallel headings or in parallel rows, and the claim names the first."""
+        """Whether the two have parallel headings or are parallel rows, and the claim names the first."""
         mine, theirs = (_terms(" ".join(s.subject for s in excerpt)) for excerpt in (one, other))
         are_parallel = one[0].document == other[0].document or mine & theirs
         named, unnamed = (mine & self._claim) - _words(other), theirs - mine - self._claim
@@ -200,7 +200,8 @@ def are_editions(one: Source, other: Source) -> bool:
 
 def is_later(one: Source, other: Source) -> bool:
     """
-    >>> [is_later(*(Source(name="a", quote="b", date=d) for d in (x, "2025"))) for x in ("2026-01", "2025-06")]
-    [True, False]
+    >>> year, june, next_june = (Source(name="a", quote="b", date=d) for d in ("2025", "2025-06", "2026-06"))
+    >>> is_later(next_june, year), is_later(june, year)
+    (True, False)
     """
     return bool(one.date and other.date and one.date[: len(other.date)] > other.date[: len(one.date)])

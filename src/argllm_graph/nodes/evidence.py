@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from argllm_graph.evidence import Evidence
 from argllm_graph.evidence.excerpts import (
     QUOTE,
     Excerpt,
@@ -25,13 +26,25 @@ from argllm_graph.evidence.excerpts import (
     source_of,
     words_of,
 )
-from argllm_graph.models import Reply
+from argllm_graph.models import Reply, total_usage
 from argllm_graph.nodes.readers import Readers, Reading
 from argllm_graph.options import Options
 from argllm_graph.prompts.evidence import ADDRESSES_A_MODEL, REPLACES
 from argllm_graph.resources import Resources
+from argllm_graph.run import Run
 from argllm_graph.state import Candidate, Json, Work
-from argllm_graph.verification import CLAIM, Relation
+from argllm_graph.verification import (
+    CLAIM,
+    Actor,
+    Add,
+    Argument,
+    Draft,
+    Dropped,
+    Relation,
+    Verification,
+    Written,
+    new_id,
+)
 
 LIKELY = 0.5
 TAKES_A_SIDE = 0.3
@@ -81,21 +94,62 @@ def argue_from(state: Work, options: Options, resources: Resources) -> Argued:
     return Case(Retrieved.model_validate(retrieved), state["inquiry"]["claim"], readers).argued()
 
 
+def with_evidence(
+    v: Verification, evidence: Evidence, run: Run, actor: Actor = "person", author: str | None = None
+) -> Verification:
+    """`v` with the arguments that further evidence gives, as `add` edits that are undone together."""
+    passages, _ = Evidence(evidence, embeddings=run.resources.embeddings).search(
+        v.claim, run.options.passages
+    )
+    if not passages:
+        return v
+    quoted = [a for a in v.arguments if a.parent == CLAIM and a.source]
+    readers = Readers(v.context, run.options, run.resources)
+    argued = Case(Retrieved.of(passages), v.claim, readers, quoted).argued()
+    known = {(a.parent, a.text): a.id for a in v.arguments}
+    labels, group = {a.id: a.id for a in v.arguments}, new_id()
+    # What the reading cost, and any planted instruction, are recorded with the first edit.
+    written = Written(dropped=[Dropped(**d) for d in argued.dropped], usage=total_usage(argued.replies))
+    for candidate in argued.candidates:
+        draft, parent = Draft.model_validate(candidate), labels[candidate["parent"] or CLAIM]
+        if (parent, draft.text) not in known:
+            edit = Add(parent=parent, relation=draft.relation, text=draft.text)
+            written = written.model_copy(update={"drafts": [draft]})
+            v, written = (
+                v.with_edit(edit, actor=actor, author=author, written=written, group=group),
+                Written(),
+            )
+        labels[candidate["id"]] = known.get((parent, draft.text)) or v.edits[-1].after[0].id
+    return v
+
+
 class Case:
-    def __init__(self, retrieved: Retrieved, claim: str, readers: Readers) -> None:
+    """One claim's way from passages to arguments. The evidence may also attack `earlier` arguments."""
+
+    def __init__(
+        self, retrieved: Retrieved, claim: str, readers: Readers, earlier: Sequence[Argument] = ()
+    ) -> None:
         self.claim, self.readers = claim, readers
-        self.sections, self.openings = retrieved.sections, retrieved.openings
+        self.sections, self.openings = retrieved.sections, list(retrieved.openings)
         self.overlap = Overlap(claim, self.sections)
         self.has_two_readers = readers.resources.entailment is not None
         self.scale = readers.resources.profile.reading
+        self.earlier: dict[Quote, str] = {}
+        for argument in earlier:
+            excerpt = (
+                Sentence(text=argument.text, source=argument.source, order=(len(self.openings), 0, 0)),
+            )
+            sides = (argument.strength * (argument.relation == side) for side in ("support", "attack"))
+            self.earlier[Quote(excerpt, excerpt, Reading(*sides), is_whole=False)] = argument.id
+            self.openings.append(excerpt)
 
-    def argued(self, earlier: Sequence[Quote] = ()) -> Argued:
+    def argued(self) -> Argued:
         self._read()
         quotes = self._screened_quotes()
-        objections = self._settled([*quotes, *earlier])
+        objections = self._settled([*quotes, *self.earlier])
         if not any(self._chance(q)[1] >= LIKELY for q in quotes if q not in objections):
             quotes += self._last_resort(quotes)
-            objections = self._settled([*quotes, *earlier])
+            objections = self._settled([*quotes, *self.earlier])
         return self._written(quotes, objections)
 
     # Reading
@@ -108,7 +162,7 @@ class Case:
         sided = [s for s in self.sections if max(readings[s, claim]) >= TAKES_A_SIDE]
         singles = [(sentence,) for section in sided for sentence in self._telling(section)]
         documents = sorted({section[0].document for section in self.sections})
-        openings = [self.openings[d] for d in documents if sided and self._may_replace(d, sided)]
+        openings = [self.openings[d] for d in documents if self._may_replace(d, sided)]
         if self.has_two_readers:
             suspects = self._suspects()
         else:
@@ -121,13 +175,13 @@ class Case:
         return self.overlap.best_first(section)[:SENTENCES]
 
     def _may_replace(self, document: int, sided: list[Excerpt]) -> bool:
-        own = [section for section in sided if section[0].document == document]
-        source = self.openings[document][0].source
+        quotes = [*map(self._quote, sided), *self.earlier]
+        sides = {quote.relation for quote in quotes if quote.excerpt[0].document == document}
+        new = self.openings[document][0].source
         return any(
-            (is_later(source, other[0].source) and are_editions(source, other[0].source))
-            or any(self._quote(mine).relation != self._quote(other).relation for mine in own)
-            for other in sided
-            if other[0].document != document
+            sides - {quote.relation} or (is_later(new, old.source) and are_editions(new, old.source))
+            for quote in quotes
+            if (old := quote.excerpt[0]).document != document
         )
 
     def _suspects(self) -> list[Sentence]:
@@ -150,9 +204,9 @@ class Case:
     def _screened_quotes(self) -> list[Quote]:
         while True:
             quotes = [quote for section in self.sections for quote in self._quotes_from(section)]
+            quotes = self._without_look_alikes(quotes)
             if not self.has_two_readers:
                 return quotes
-            quotes = self._without_look_alikes(quotes)
             quoted = [sentence for quote in quotes for sentence in (*quote.excerpt, *quote.exception)]
             self.readers.ask(screen=quoted)
             if self._is_clean(tuple(quoted)):
@@ -178,8 +232,7 @@ class Case:
         yield quote
         rules = [s for s in singles if s.relation != side and max(s.reading) >= NEARLY]
         if rules and (exception := tuple(s for s in quote.excerpt if s not in rules[0].excerpt)):
-            if side == "attack" or exception != quote.excerpt:
-                yield replace(rules[0], exception=exception)
+            yield replace(rules[0], exception=exception)
 
     def _without_look_alikes(self, quotes: list[Quote]) -> list[Quote]:
         """Of the rows and sections beside the one that the claim names, only one that disagrees is shown."""
@@ -286,12 +339,14 @@ class Case:
         candidates: list[Candidate] = []
         shown = [quote for quote in quotes if self._chance(quote)[1] >= WORTH_SHOWING]
         shown.sort(key=lambda quote: (quote in objections, -round(self._chance(quote)[1], 1)))
-        for number, quote in enumerate(shown, start=1):
-            relation, chance = self._chance(quote)
-            argument = _candidate(f"P{number}", CLAIM, relation, quote.excerpt)
-            candidates.append(argument | {"base_score": round(curve(chance), 4), "raw_score": chance})
+        labels = {quote: f"P{number}" for number, quote in enumerate(shown, start=1)}
+        for quote, label in (labels | self.earlier).items():
+            if quote in labels:
+                relation, chance = self._chance(quote)
+                argument = _candidate(label, CLAIM, relation, quote.excerpt)
+                candidates.append(argument | {"base_score": round(curve(chance), 4), "raw_score": chance})
             if quote in objections:
-                attacker = _candidate(f"O{number}", argument["id"], "attack", objections[quote].because)
+                attacker = _candidate(f"{label}.O", label, "attack", objections[quote].because)
                 candidates.append(attacker | {"base_score": OBJECTION})
 
         planted = [(sentence,) for sentence, is_planted in self.readers.planted.items() if is_planted]

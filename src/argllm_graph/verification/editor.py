@@ -355,6 +355,8 @@ def _drafts(edit: Edit, actor: Actor, written: Written | None) -> Sequence[Draft
         return written.drafts
     if not isinstance(edit, Add):
         return []
+    if written is not None and written.drafts:
+        return written.drafts
     fields: dict[str, Any] = {"relation": edit.relation, "text": edit.text, "origin": actor}
     if edit.score is not None:
         fields["base_score"] = edit.score

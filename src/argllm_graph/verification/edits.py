@@ -100,7 +100,7 @@ OPS: dict[str, type[Edit]] = {kind.model_fields["op"].default: kind for kind in 
 
 
 class Written(Frozen):
-    """What the model supplied: the score of an `add` that had none, or the arguments of an `expand`."""
+    """What the model supplied: the score of an `add` that had none, or whole arguments."""
 
     score: Score | None = None
     raw_score: Score | None = None
