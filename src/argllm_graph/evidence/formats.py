@@ -67,7 +67,7 @@ def read_string(text: str, outline: Outline) -> Document:
     """JSON if it is that, and else Markdown or plain text."""
     bare = text.strip().removeprefix("```json").removesuffix("```").strip()
     if bare[:1] in ("{", "["):
-        with suppress(ValueError, RecursionError):
+        with suppress(json.JSONDecodeError, RecursionError):
             # Numbers stay as they are written: 1.50 is a price, and 1.5 is not.
             _json(json.loads(bare, parse_float=str, parse_int=str, parse_constant=str), outline)
             return outline.finish()

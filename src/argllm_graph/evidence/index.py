@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 
 from argllm_graph.errors import InputError
 from argllm_graph.evidence.formats import KINDS, read_document, read_string
-from argllm_graph.evidence.passages import Document, Outline, Passage
+from argllm_graph.evidence.passages import MAX_PASSAGES, Document, Outline, Passage, iso_date
 from argllm_graph.evidence.ranking import Embeddings, Words, embed
 from argllm_graph.evidence.sources import files_at, read_bytes, shown
 from argllm_graph.threads import check_cancelled
@@ -29,7 +29,7 @@ from argllm_graph.verification import Source
 if TYPE_CHECKING:
     from argllm_graph.evidence.ranking import Array
 
-MAX_PASSAGES = 1_000_000
+MOST_NAMED = 20
 KEPT_DAYS = 30
 BATCH = 256
 """How many passages are embedded, or files read, between two commits."""
@@ -79,7 +79,7 @@ class Index:
         can_be_kept = isinstance(source, Path) and (source.is_dir() or source.is_file())
         self.source, self._kept_in = source, kept_in if can_be_kept else None
         self._entries: list[_Entry] | None = None
-        self._vectors: list[tuple[Embeddings, Array]] = []
+        self._vectors: tuple[Embeddings, Array] | None = None
         self._lock = RLock()
 
     def load(self) -> Index:
@@ -99,7 +99,7 @@ class Index:
                     np.frombuffer(b"".join(entry.lengths for entry in entries), "<u4"),
                 )
                 self._entries = entries
-                for problem in self.skipped:
+                for problem in self.skipped[:MOST_NAMED]:
                     logger.warning("Not read: %s", problem)
         return self
 
@@ -139,9 +139,9 @@ class Index:
     def vectors(self, embeddings: Embeddings) -> Array:
         """One row for each passage. The index must be loaded, and have a passage."""
         with self._lock:
-            if not any(known is embeddings for known, _ in self._vectors):
-                self._vectors.append((embeddings, self._embed(embeddings)))
-            return next(vectors for known, vectors in self._vectors if known is embeddings)
+            if self._vectors is None or self._vectors[0] != embeddings:
+                self._vectors = embeddings, self._embed(embeddings)
+            return self._vectors[1]
 
     def _embed(self, embeddings: Embeddings) -> Array:
         import numpy as np
@@ -215,7 +215,7 @@ class Index:
             return []
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_lock": None}
+        return {**vars(self), "_lock": None, "_vectors": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=RLock())
@@ -224,7 +224,9 @@ class Index:
 def _read_text(text: Source | Document) -> Document:
     if isinstance(text, Document):
         return text
-    outline = Outline(text.name, text.title, text.date)
+    # A date that is no day of the calendar, such as "last spring", is left for the model to read.
+    title = ", ".join(filter(None, [text.title, None if iso_date(text.date) else text.date]))
+    outline = Outline(text.name, title, text.date)
     for level, heading in enumerate(text.headings, start=-len(text.headings)):
         outline.heading(level, heading)
     return read_string(text.quote, outline)

@@ -171,8 +171,8 @@ class _Page:
 
     def enter(self, node: Node) -> None:
         if node.tag in _LISTS:
-            numbers = count(_number(node, "start", 10**9)) if node.tag == "ol" else None
-            self.lists.append(_List(self.lead_in, numbers))
+            counting = count(_number(node, "start", 10**9)) if node.tag == "ol" else None
+            self.lists.append(_List(self.lead_in, counting))
             self.last = self.term = ""
         elif node.tag == "li":
             numbers = self.lists[-1].numbers if self.lists else None

@@ -10,6 +10,7 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
+from argllm_graph.errors import InputError
 from argllm_graph.sentences import Span, sentence_spans, trimmed
 from argllm_graph.verification import Source
 from argllm_graph.verification.words import one_line
@@ -21,6 +22,7 @@ LONGEST = 900
 LABEL = 300
 """The most that is shown of a title, heading or column name."""
 DATELINE = 60
+MAX_PASSAGES = 1_000_000
 
 Cell = tuple[str, str]
 """A column's name, which may be empty, and the value under it."""
@@ -180,6 +182,8 @@ class Outline:
 
     def add(self, text: str, lead: str = "", cells: tuple[Cell, ...] = ()) -> None:
         passages, headings = self.document.passages, tuple(one_line(h, LABEL) for _, h in self._headings)
+        if len(passages) >= MAX_PASSAGES:
+            raise InputError(f'"{self.document.name}" holds more than {MAX_PASSAGES:,} passages. Split it.')
         lead = lead if len(lead) <= WINDOW else "…" + lead[-WINDOW:]
         passages.append(Passage(self.document, len(passages), text, headings, self.page, lead, cells))
         self._is_bare = False
@@ -232,7 +236,7 @@ def iso_date(written: object) -> str | None:
     """
     if not (year := _YEAR.search(text := str(written or "")[: 2 * DATELINE])):
         return None
-    if iso := re.match(r"\d{4}-\d\d(-\d\d)?(?!\d)", text[year.start() :]):
+    if iso := re.match(r"\d{4}-(0\d|1[012])(-[0-3]\d)?(?!\d)", text[year.start() :]):
         return iso[0]
     from dateutil.parser import parse
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     Array = NDArray[Any]
 
 K1, B = 1.2, 0.5
-MEANING = 3.0
+MEANING = 5.0
 """The weight of a cosine, against 1 for the best match by words."""
 
 

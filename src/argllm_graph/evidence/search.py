@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from argllm_graph.errors import InputError
-from argllm_graph.evidence.index import Index
+from argllm_graph.evidence.index import MOST_NAMED, Index
 from argllm_graph.evidence.passages import Document, Passage
 from argllm_graph.evidence.ranking import MEANING, Embeddings, bm25, embed
 from argllm_graph.evidence.sources import as_text, existing, files_at, read_bytes, shown
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 RETRIEVED = 0.5
 """What a retriever's first choice gains, against 1 for the best match by words. Its second gains half."""
 SHORTLIST = 24
-MOST_NAMED = 20
 
 
 # LangChain's classes are described by their shape, so that this package imports without it.
@@ -239,4 +238,7 @@ def _contents(source: Path | Sequence[Source | Document]) -> Iterator[tuple[str,
                 yield name, read_bytes(Path(file), name)
     else:
         for text in source:
-            yield text.name, (text.quote if isinstance(text, Source) else repr(text.to_json())).encode()
+            if isinstance(text, Source):
+                yield text.place, text.quote.encode()
+            else:
+                yield text.name, repr(text.to_json()).encode()

@@ -18,6 +18,7 @@ MAX_CHARACTERS = 10_000_000
 MAX_FILE_BYTES = 200_000_000
 MAX_FOLDER_FILES = 100_000
 
+_DATES = ("date", "effective_date", "published_date", "published", "updated", "last_modified")
 _ABSOLUTE = re.compile(r"[/\\]|~\w*/|[a-z]:[/\\]|file:/", re.IGNORECASE)
 # A URL's user and password, and the values of the parameters that sign it.
 _SECRETS = re.compile(
@@ -78,7 +79,7 @@ def as_text(item: Any, number: int) -> Source | None:
         quote=storable(text).strip(),
         title=_SECRETS.sub(r"\1", shown(about.get("title") or "")) or None,
         headings=tuple(map(shown, headings[:10])) if isinstance(headings, list | tuple) else (),
-        date=shown(about.get("date") or "") or None,
+        date=next((shown(about[key]) for key in _DATES if about.get(key)), None),
     )
 
 
