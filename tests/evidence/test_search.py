@@ -107,13 +107,13 @@ def test_local_embeddings_find_other_words_and_other_languages(passage):
     assert quotes(texts, limit=1) != [passage]
 
 
-def test_of_a_large_source_only_the_best_matches_by_words_are_embedded_unasked(monkeypatch):
+def test_large_evidence_is_not_embedded_unasked(monkeypatch, caplog):
     monkeypatch.setattr(embeddings, "EMBEDDED_UNASKED", 10)
     monkeypatch.setattr(embeddings, "_known", {})
     local = Verifier("huggingface:HuggingFaceTB/SmolLM3-3B").resources.embeddings
-    texts = [*(f"Bus {n} is red." for n in range(99)), "Cricket bats are wooden.", "Bats cannot see a thing."]
-    assert Evidence(texts, embeddings=local).find("Bats are blind.", 1)[0].text == texts[-1]
-    assert len(embeddings._known) < 30
+    assert quotes(Evidence([*FILLER, "Bats see."], embeddings=local), limit=1) == ["Bats see."]
+    assert not embeddings._known
+    assert "words alone" in caplog.text
 
 
 def test_a_hosted_model_brings_no_embeddings_and_a_wrong_value_is_refused():

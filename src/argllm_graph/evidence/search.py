@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
 
 RETRIEVED = 0.5
 """What a retriever's first choice gains, against 1 for the best match by words. Its second gains half."""
-SHORTLIST = 24
 
 
 # LangChain's classes are described by their shape, so that this package imports without it.
@@ -107,10 +108,10 @@ class Evidence:
         scores = bm25(claim, [index.words for index in indexes])
         scores /= scores.max() or 1
         parts = [scores[start:end] for start, end in pairwise(starts)]
-        if self.embeddings and starts[-1] > limit:
+        if self.embeddings and starts[-1] > limit and _can_embed(self.embeddings, starts[-1]):
             query = embed(self.embeddings, [claim], query=True)[0].astype("f4")
             for index, part in zip(indexes, parts, strict=True):
-                part += MEANING * _similarity(index, self.embeddings, query, part)
+                part += MEANING * (index.vectors(self.embeddings) @ query)
         for index, part in zip(indexes, parts, strict=True):
             if index in retrieved:
                 _favour_first_documents(index, part)
@@ -192,13 +193,17 @@ def _retrieve(retriever: Retriever, claim: str) -> Index:
     return Index(texts)
 
 
-def _similarity(index: Index, embeddings: Embeddings, query: Array, by_words: Array) -> Array:
-    """Each passage's cosine with the claim. Slow embeddings may set a size past which they only rerank."""
-    if index.starts[-1] <= getattr(embeddings, "most_passages", index.starts[-1]):
-        return index.vectors(embeddings) @ query
-    best, cosines = (-by_words).argsort(kind="stable")[:SHORTLIST], by_words * 0
-    cosines[best] = embed(embeddings, [index[position].in_context() for position in best]) @ query
-    return cosines
+def _can_embed(embeddings: Embeddings, count: int) -> bool:
+    """Slow embeddings that nobody asked for set a limit. Part of a ranking cannot go by another measure."""
+    if count > (most := getattr(embeddings, "most_passages", count)):
+        _warn_once(
+            f"Evidence of more than {most:,} passages is searched by its words alone. "
+            'To search by meaning too, set embeddings to "local".'
+        )
+    return count <= most
+
+
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 
 def _favour_first_documents(index: Index, scores: Array) -> None:

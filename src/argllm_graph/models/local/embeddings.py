@@ -9,8 +9,8 @@ from typing import Any
 from argllm_graph.errors import needs_extra
 
 TOKENS = 256
-EMBEDDED_UNASKED = 3_000
-"""The most passages of one source that are all embedded by default: about a minute on a processor."""
+EMBEDDED_UNASKED = 2_000
+"""The most passages that are embedded by default: about a minute on a processor."""
 REMEMBERED = 20_000
 
 _known: dict[tuple[str, str], Any] = {}
@@ -26,7 +26,6 @@ class LocalEmbeddings:
 
     @property
     def most_passages(self) -> int:
-        """Of a larger source, only the best matches by words are embedded."""
         return EMBEDDED_UNASKED if self.limited else sys.maxsize
 
     def embed_query(self, text: str) -> Any:
