@@ -17,7 +17,7 @@ from argllm_graph.verification.fields import Frozen
 SECTION = 2000
 """The most characters of one section that are read together. It suits the entailment model's 512 tokens."""
 QUOTE = 400
-JOINED = 12
+JOINED = 24
 """How many of the best sentences are tried in pairs."""
 
 
@@ -44,6 +44,16 @@ class Sentence(Frozen):
     @property
     def subject(self) -> str:
         return " > ".join(filter(None, [self.path, self.label]))
+
+    @property
+    def name(self) -> frozenset[str]:
+        """The words of its row's first cell, or of its nearest heading."""
+        return _terms(self.text.partition(" | ")[0] if self.is_row else self.path.rpartition(" > ")[2])
+
+    def is_beside(self, other: "Sentence") -> bool:
+        """Whether both are rows of one table, or stand under headings with one parent."""
+        parents = [s.path if s.is_row else s.path.rpartition(" > ")[0] for s in (self, other)]
+        return (self.document, self.is_row, parents[0]) == (other.document, other.is_row, parents[1])
 
 
 Excerpt = tuple[Sentence, ...]
@@ -168,21 +178,31 @@ class Overlap:
         "The Stream plan has the Heron router" and "The Heron has a battery" also share a word that the claim
         lacks. Within one document such a link is needed, or one plan's name would get another plan's price.
         """
-        scored = []
-        for a, b in combinations(self.best_first(self._sentences)[:JOINED], 2):
-            shared = (_words([a]) & _words([b])) - self._claim - (_terms(a.path) & _terms(b.path))
-            is_one_table = a.is_row and b.is_row and (a.document, a.path) == (b.document, b.path)
-            link = 0 if is_one_table else max((1 / self._counts[word] for word in shared), default=0)
+        named = [s for s in self._sentences if s.name and s.name <= self._claim]
+        meant = (s for s in self._sentences if s.name <= self._claim or not any(map(s.is_beside, named)))
+        scored, best = [], self.best_first(meant)[:JOINED]
+        for a, b in combinations(best, 2):
+            link, share = self._link(a, b), self.share([a, b])
             is_apart = self._ranks[a] != self._ranks[b] and (link or a.document != b.document)
-            if is_apart and self.share([a, b]) > self.share([a]):
-                lateness = (self._ranks[a] + self._ranks[b]) / 100
-                scored.append((self.share([a, b]) + 0.4 * link - lateness, (a, b)))
+            if is_apart and share > self.share([a]):
+                scored.append((share + link - (self._ranks[a] + self._ranks[b]) / 100, (a, b)))
         return [pair for _, pair in sorted(scored, key=lambda entry: -entry[0])[:most]]
+
+    def _link(self, a: Sentence, b: Sentence) -> float:
+        """Most of all where one speaks of what the other is named after."""
+        if a.is_row and a.is_beside(b):
+            return 0
+        shared = (_words([a]) & _words([b])) - self._claim - (_terms(a.path) & _terms(b.path))
+        is_named = any(x.name and x.name <= shared & _terms(y.source.quote) for x, y in [(a, b), (b, a)])
+        return 0.3 * is_named + 0.3 * max((1 / self._counts[word] for word in shared), default=0)
+
+    def names(self, sentence: Sentence) -> bool:
+        return not self._claim.isdisjoint(_terms(sentence.label))
 
     def names_rather(self, one: Excerpt, other: Excerpt) -> bool:
         """Whether the two have parallel headings or are parallel rows, and the claim names the first."""
         mine, theirs = (_terms(" ".join(s.subject for s in excerpt)) for excerpt in (one, other))
-        are_parallel = one[0].document == other[0].document or mine & theirs
+        are_parallel = one[0].document == other[0].document or mine & theirs or other[0].is_row
         named, unnamed = (mine & self._claim) - _words(other), theirs - mine - self._claim
         # A figure in the claim may be just what is wrong with it, so it does not show what is meant.
         besides = {word for word in (self._claim & _words(other)) - _words(one) if not word[0].isdigit()}
@@ -196,6 +216,12 @@ def are_editions(one: Source, other: Source) -> bool:
     """Whether two documents have the same title but for its figures, or no title at all."""
     first, second = ({w for w in _terms(s.title or "") if not w[0].isdigit()} for s in (one, other))
     return first == second
+
+
+def could_replace(opening: Excerpt, old: Source) -> bool:
+    """A document replaces only one that it has a word of its title or its year in common with."""
+    names = _terms(f"{old.title or ''} {(old.date or '')[:4]}")
+    return not old.title or not names.isdisjoint(_words(opening))
 
 
 def is_later(one: Source, other: Source) -> bool:

@@ -22,6 +22,7 @@ from argllm_graph.evidence.excerpts import (
     Retrieved,
     Sentence,
     are_editions,
+    could_replace,
     is_later,
     source_of,
     words_of,
@@ -239,10 +240,18 @@ class Case:
         kept, shown = [], set()
         for quote in quotes:
             named = self._named_rather_than(quote, quotes)
+            if named is None and self._is_any_row(quote, quotes):
+                continue
             if named is None or (named.relation != quote.relation and named not in shown):
                 kept.append(quote)
                 shown.add(named)
         return kept
+
+    def _is_any_row(self, quote: Quote, quotes: list[Quote]) -> bool:
+        """Several rows of a table differ from a claim that names none of them: it is about something else."""
+        row = quote.excerpt[0]
+        alike = [q.excerpt[0] for q in quotes if q.relation == "attack" and q.excerpt[0].is_beside(row)]
+        return row.is_row and row in alike and len(alike) > 1 and not any(map(self.overlap.names, alike))
 
     def _named_rather_than(self, quote: Quote, quotes: Sequence[Quote]) -> Quote | None:
         rivals = (q for q in quotes if max(q.reading) >= LIKELY and not self._replacement_of(q, quotes))
@@ -259,9 +268,12 @@ class Case:
             return []
         overlap = Overlap(self.claim, clean)
         best = max(clean[:3], key=overlap.share)
-        excerpts = [*overlap.pairs(2), overlap.filled(tuple(overlap.best_first(best)[:1]), best)]
+        alone = overlap.filled(tuple(overlap.best_first(best)[:1]), best)
+        excerpts = [*(p for p in overlap.pairs(2) if overlap.share(p) > overlap.share(alone)), alone]
         self.readers.ask(read=[(excerpt, self.claim) for excerpt in excerpts])
-        found = max(map(self._quote, excerpts), key=lambda q: overlap.share(q.excerpt) + max(q.reading) / 2)
+        # In order of promise, which only a much clearer reading overturns.
+        tried = enumerate(map(self._quote, excerpts))
+        _, found = max(tried, key=lambda entry: max(entry[1].reading) - 0.4 * entry[0])
         if any(set(found.excerpt) <= set(quote.excerpt) for quote in quotes):
             return []
         self.readers.ask(reread=[(found.excerpt, self.claim)])
@@ -307,7 +319,8 @@ class Case:
                     continue
                 is_newer = is_later(new, old) or not (is_later(old, new) or self._replaces(sentence.document))
                 is_edition = is_later(new, old) and are_editions(new, old)
-                if self._replaces(document) and is_newer and (rival or (is_edition and old.title)):
+                is_at_stake = could_replace(opening, old) if rival else is_edition and old.title
+                if is_at_stake and is_newer and self._replaces(document):
                     return opening if len(words_of(opening)) <= QUOTE else opening[:1]
                 if rival and is_edition:
                     return rival.excerpt
