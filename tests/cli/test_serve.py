@@ -1,7 +1,7 @@
-import json
 import signal
 import subprocess
 import sys
+import time
 
 import httpx
 import pytest
@@ -20,14 +20,17 @@ def test_serve_verifies_with_the_chosen_model_and_stops_quietly(server):
         try:
             url = process.stdout.readline().strip()
             assert url.startswith("http://127.0.0.1:")
-            answer = httpx.post(
-                f"{url}api/verifications", json={"claim": "Bats are blind."}, timeout=60, trust_env=False
-            )
+            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+                client.post("/api/tasks", json={"text": "Bats are blind.", "key": "bats"})
+                while (
+                    (progress := client.get("/api/tasks/bats").json()).get("stamp", "").startswith("running")
+                ):
+                    time.sleep(0.05)
         finally:
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=30)[1]
     assert process.returncode == 0
-    assert Ledger().get(json.loads(answer.text.splitlines()[-1])["id"]).verdict == "false"
+    assert Ledger().get(progress["url"].removeprefix("/v/")).verdict == "false"
 
 
 def test_a_taken_port_is_refused_if_chosen_and_avoided_if_not(monkeypatch):

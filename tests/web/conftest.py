@@ -1,5 +1,6 @@
 import threading
-from dataclasses import dataclass
+from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -11,24 +12,44 @@ from tests.scripted import Scripted
 from tests.trees import tree
 
 
-@dataclass
 class Site:
-    url: str
-    ledger: Ledger
-    model: Scripted
+    """A real server on a free loopback port."""
+
+    def __init__(self, ledger):
+        self.ledger, self.model, self.url = ledger, Scripted(), "http://127.0.0.1:0"
+        self._running = ExitStack()
+        self._gates = []
+
+    def start(self, **settings):
+        self._running.close()
+        app = web.create_app(Verifier(self.model, ledger=self.ledger, **settings), author="reviewer")
+        server = web.Server(app, self._running.enter_context(web.listen(urlsplit(self.url).port)))
+        thread = threading.Thread(target=server.run)
+        thread.start()
+        self._running.callback(thread.join)
+        self._running.callback(server.stop)
+        self.url = server.url
+
+    def hold(self, words=""):
+        """Questions with these words wait for `release`. `reached` is set by the first."""
+        reached, release = threading.Event(), threading.Event()
+        self.model.delay = lambda question: words in question and (reached.set() or not release.wait(60))
+        self._gates.append(release)
+        return reached, release
+
+    def close(self):
+        for release in self._gates:
+            release.set()
+        self._running.close()
 
 
 @pytest.fixture
 def site(tmp_path):
-    """A real server on a free loopback port."""
-    model = Scripted()
-    with Ledger(tmp_path / "ledger.db") as ledger, web.listen(0) as listener:
-        server = web.Server(web.create_app(ledger, Verifier(model), author="reviewer"), listener)
-        thread = threading.Thread(target=server.run)
-        thread.start()
-        yield Site(server.url, ledger, model)
-        server.stop()
-        thread.join()
+    with Ledger(tmp_path / "ledger.db") as ledger:
+        running = Site(ledger)
+        running.start()
+        yield running
+        running.close()
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def command(
     from argllm_graph.verifier import Verifier
 
     with Ledger(db).connect() as ledger, web.listen(port) as listener, suppress(KeyboardInterrupt):
-        server = web.Server(web.create_app(ledger, Verifier(**models.load()), author=author), listener)
+        server = web.Server(web.create_app(Verifier(ledger=ledger, **models.load()), author=author), listener)
         if as_json:
             print_json({"url": server.url}, one_line=True)
         else:

@@ -1,7 +1,7 @@
 """What the picture, the report and the review page all draw: the claim, and a column of cards a side."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from argllm_graph.verification import CLAIM, Argument, Relation, Verification, words
@@ -30,6 +30,7 @@ class Card:
     base_score: Figure | None = None
     strength: Figure | None = None
     influence: Figure | None = None
+    argument: Argument | None = None
 
     depth: int = 0
     below: int = 0
@@ -60,6 +61,8 @@ class Drawing:
     claim: Card
     context: str | None
     gauge: Gauge | None = None
+    warnings: Sequence[str] = ()
+    """About the evidence: what went unread, and what was not obeyed."""
     columns: dict[Relation | None, list[Card]] = field(default_factory=lambda: {"support": [], "attack": []})
 
     @property
@@ -72,7 +75,8 @@ class Drawing:
         cards = [_card(v, argument, effects.get(argument.id)) for argument in v.arguments]
         strength = Figure(v.strength, words.claim_strength(v.strength, v.settings))
         gauge = Gauge(v.verdict, strength, words.grounds(v), *thresholds(v.settings))
-        return cls.arranged(cards, v.context, gauge)
+        warnings = [*words.planted(v), *words.unread(v.settings)]
+        return replace(cls.arranged(cards, v.context, gauge), warnings=warnings)
 
     @classmethod
     def arranged(cls, cards: Sequence[Card], context: str | None, gauge: Gauge | None = None) -> Self:
@@ -116,6 +120,7 @@ def _card(v: Verification, argument: Argument, effect: float | None) -> Card:
         base_score=Figure(argument.base_score, f"{argument.base_score:.2f}"),
         strength=Figure(argument.strength, words.strength_of(v, argument)),
         influence=None if effect is None else Figure(effect, _signed(effect)),
+        argument=argument,
     )
 
 

@@ -46,7 +46,9 @@ def templates(*packages: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(palette=PALETTE, tones=TONES, words=words)
+    environment.globals.update(
+        palette=PALETTE, tones=TONES, words=words, draw=Drawing.of, served=bool(packages)
+    )
     environment.filters.update(line=words.one_line, percent=lambda share: f"{share:.1%}")
     return environment
 
@@ -57,6 +59,6 @@ def in_ascii(markup: str) -> str:
     return allowed_in_xml.encode("ascii", "xmlcharrefreplace").decode()
 
 
-def to_html(v: Verification) -> str:
-    report = templates().get_template("report.html")
-    return in_ascii(report.render(v=v, drawing=Drawing.of(v), explanation=v.explain()))
+def to_html(v: Verification, *, latest: int | None = None) -> str:
+    """If the `latest` revision is a later one, the report says so."""
+    return in_ascii(templates().get_template("report.html").render(v=v, latest=latest))

@@ -168,15 +168,21 @@ def finding(earlier: Precedent) -> str:
     return f'{person} corrected "{one_line(earlier.claim)}" to {earlier.verdict} {where}.'
 
 
-def notes(v: Verification) -> list[str]:
-    """All that had no part in the verdict, and that a reader should know of."""
-    related = [f"Not drawn on, as it may not apply here: {finding(earlier)}" for earlier in v.related]
-    planted = [
+def planted(v: Verification) -> list[str]:
+    return [
         f'Not obeyed, as it speaks to the checker: "{one_line(d.text)}" ({one_line(d.source.place)})'
         for d in v.dropped
         if d.reason == "instruction" and d.text and d.source
     ]
-    return [*planted, *filter(None, [left_out(v)]), *unread(v.settings), *related]
+
+
+def not_drawn_on(earlier: Precedent) -> str:
+    return f"Not drawn on, as it may not apply here: {finding(earlier)}"
+
+
+def notes(v: Verification) -> list[str]:
+    """All that had no part in the verdict, and that a reader should know of."""
+    return [*planted(v), *filter(None, [left_out(v)]), *unread(v.settings), *map(not_drawn_on, v.related)]
 
 
 def outline(v: Verification, most_text: int | None = None) -> list[str]:

@@ -1,87 +1,69 @@
-// Entering a claim, and watching its tree grow.
+// Starting work on a claim or an answer, and the lists under the form. A list changes without a reload.
 
-import { $, onSubmit, patch } from "./dom.js";
-import { jsonLines, request } from "./http.js";
+import { $, $$, POLL_MS, attachments, complain, keyed, onSubmit, patch, request } from "./page.js";
 
 const form = $("#new");
-const attached = new Set();
+const text = $("#text");
+const uploads = attachments(form);
+const fields = ["text", "question", "context", "pasted"].map((id) => $(`#${id}`));
+const kind = () => form.elements.kind.value;
 
-function attach(files) {
-  for (const file of files) {
-    const item = document.createElement("li");
-    const remove = Object.assign(document.createElement("button"), { type: "button", className: "plain" });
-    remove.textContent = "×";
-    remove.ariaLabel = `Remove ${file.name}`;
-    remove.onclick = () => {
-      attached.delete(file);
-      item.remove();
-      $("#attach").focus();
-    };
-    item.append(file.name, remove);
-    attached.add(file);
-    $("#attached").append(item);
-  }
+function showKind() {
+  const { label, placeholder, action } = $("[name=kind]:checked").dataset;
+  Object.assign(text, { ariaLabel: label, placeholder });
+  $(".primary", form).textContent = action;
 }
 
-function upload(file) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve({ name: file.name, content: reader.result.split("base64,")[1] ?? "" });
-    reader.onerror = () => reject(new Error(`Cannot read "${file.name}". Attach a file, not a folder.`));
-    reader.readAsDataURL(file);
+async function start() {
+  const { body } = keyed({
+    kind: kind(),
+    ...Object.fromEntries(fields.map((field) => [field.id, field.value])),
+    files: await uploads(),
+    again: form.dataset.again,
+    kept: $$("[data-kept]").map((chip) => Number(chip.dataset.kept)),
   });
+  const { url } = await request("tasks", body);
+  // The browser would bring these back with the page, and they would decide the next claim.
+  for (const field of fields) field.value = "";
+  if (form.dataset.again) history.replaceState(null, "", "/");
+  location.assign(url);
 }
 
-async function filledIn() {
-  const files = [...attached];
-  if (files.reduce((bytes, file) => bytes + file.size, 0) > form.dataset.room) {
-    const limit = `${form.dataset.room / 1e6} MB`;
-    throw new Error(`These files are larger than ${limit} in all. Attach fewer, or use argllm serve --evidence.`);
-  }
-  return {
-    claim: $("#claim").value,
-    context: $("#context").value,
-    evidence: { source: "pasted text", text: $("#pasted").value },
-    files: await Promise.all(files.map(upload)),
-  };
-}
-
-function showGrowing(growing) {
-  $("#start").hidden = growing;
-  $("#growing").hidden = !growing;
-  $("#stages").replaceChildren();
-  $("#tree").replaceChildren();
-}
-
-function announce(stage) {
-  if ([...$("#stages").children].some((item) => item.textContent === stage)) return;
-  $("#stages").append(Object.assign(document.createElement("li"), { textContent: stage }));
-}
-
-onSubmit(form, $("#claim"), async () => {
-  const response = await request("", await filledIn());
-  let problem = "The server stopped before the verdict. Its terminal says why.";
-  showGrowing(true);
-  for await (const event of jsonLines(response)) {
-    if (event.id) return location.assign(`/v/${event.id}`);
-    if (event.stage) announce(event.stage);
-    if (event.regions) patch(event.regions);
-    problem = event.error ?? problem;
-  }
-  showGrowing(false);
-  $("#claim").focus();
-  throw new Error(problem);
+onSubmit(form, text, start, () => kind() === "claim");
+$("#kinds").addEventListener("change", showKind);
+addEventListener("pageshow", () => {
+  showKind();
+  $("details", form).open = $$("details textarea", form).some((field) => field.value);
 });
 
-$("#attach").addEventListener("click", () => $("#files").click());
-$("#files").addEventListener("change", ({ target }) => {
-  attach(target.files);
-  target.value = "";
+let listing;
+
+async function list(query = location.search) {
+  listing?.abort();
+  listing = new AbortController();
+  patch((await request(`lists${query}`, null, listing.signal)).regions);
+  if (query !== location.search) history.replaceState(null, "", `/${query}`);
+}
+
+const tell = (error) => error.name === "AbortError" || complain(error);
+const filters = $("#filters");
+
+function filter(event) {
+  event.preventDefault();
+  const query = new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
+  list(query.size ? `?${query}` : "").catch(tell);
+}
+
+filters.addEventListener("input", filter);
+filters.addEventListener("submit", filter);
+
+$("#lists").addEventListener("click", (event) => {
+  const page = event.target.closest(".pages a");
+  const forget = event.target.closest("[data-forget]");
+  if (forget) request(`tasks/${forget.dataset.forget}/forget`, {}).then(() => list()).catch(tell);
+  if (!page) return;
+  event.preventDefault();
+  list(page.search).then(() => filters.scrollIntoView(), tell);
 });
-addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-addEventListener("drop", (event) => {
-  if (event.dataTransfer.files.length) event.preventDefault();
-  attach(event.dataTransfer.files);
-});
-// Going back would otherwise show the page as it was left: mid-growth, and with an old ledger.
-addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+setInterval(() => !document.hidden && $("#tasks .running") && list().catch(() => {}), POLL_MS);
