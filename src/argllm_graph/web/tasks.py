@@ -12,7 +12,6 @@ from threading import Lock
 from typing import Literal
 
 import sqlalchemy as sql
-from sqlalchemy.schema import CreateTable
 
 from argllm_graph.answers import Check, CheckedClaim, Skipped, check_with
 from argllm_graph.answers.checking import refuse_bad_input
@@ -27,6 +26,8 @@ from argllm_graph.verifier import Verifier
 from argllm_graph.web.forms import Start
 
 MOST_AT_ONCE = 8
+MOST_ENDED = 32
+"""Tasks that stay in memory after their end, for a tab that still watches or wants to try again."""
 STOPPED = "The server stopped before the verdict."
 
 Status = Literal["running", "failed", "cancelled", "done"]
@@ -84,7 +85,8 @@ class Tasks:
         self._verifier, self._ledger = verifier, ledger
         self._ours: dict[str, Task] = {}
         self._pool, self._lock = DaemonPool(MOST_AT_ONCE, "argllm-page"), Lock()
-        self._write(CreateTable(_rows, if_not_exists=True))
+        with ledger.database.transaction() as connection:
+            _rows.create(connection, checkfirst=True)
 
     def start(self, form: Start) -> Task:
         """Bad input is refused here, while the form is still on screen."""
@@ -104,6 +106,8 @@ class Tasks:
                 form.question if form.kind == "answer" and form.question else form.text, 100
             )
             self._write(_rows.insert().values(id=task.id, time=now(), title=title, done=False, body=body))
+            ended = [id for id, other in self._ours.items() if other.status != "running"]
+            self._ours = {id: other for id, other in self._ours.items() if id not in ended[:-MOST_ENDED]}
             self._ours[task.id] = task
         self._pool.submit(self._work, task, Evidence([*pasted, *documents]) if pasted or documents else None)
         if form.again:
@@ -126,7 +130,7 @@ class Tasks:
         query = sql.select(*(column for column in _rows.c if column.name != "body"))
         with self._lock, self._ledger.database.transaction() as connection:
             rows = connection.execute(query.order_by(_rows.c.time.desc())).all()
-            running = {task.id: task for task in [*self._ours.values()] if task.status == "running"}
+            running = {task.id: task for task in self._ours.values() if task.status == "running"}
         lines = []
         for id, time, title, done, problem in rows:
             if done:
@@ -149,8 +153,9 @@ class Tasks:
     def forget(self, id: str) -> None:
         with suppress(NotFoundError):
             self.cancel(id)
-        self._ours.pop(id, None)
-        self._write(_rows.delete().where(_rows.c.id == words.one_line(id)))
+        with self._lock:
+            self._ours.pop(id, None)
+            self._write(_rows.delete().where(_rows.c.id == words.one_line(id)))
 
     def _work(self, task: Task, evidence: Evidence | None) -> None:
         try:

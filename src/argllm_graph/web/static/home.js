@@ -59,8 +59,8 @@ filters.addEventListener("submit", filter);
 
 $("#lists").addEventListener("click", (event) => {
   const page = event.target.closest(".pages a");
-  const forget = event.target.closest("[data-forget]");
-  if (forget) request(`tasks/${forget.dataset.forget}/forget`, {}).then(() => list()).catch(tell);
+  const ending = event.target.dataset.ending;
+  if (ending) request(`tasks/${ending}`, {}).then(() => list()).catch(tell);
   if (!page) return;
   event.preventDefault();
   list(page.search).then(() => filters.scrollIntoView(), tell);
