@@ -1,6 +1,8 @@
+import io
 import json
 
 import pytest
+from openpyxl import Workbook
 
 from argllm_graph.batch import read_rows
 from argllm_graph.errors import InputError
@@ -117,3 +119,58 @@ def test_a_blank_evidence_cell_is_none_and_a_cell_may_hold_json(read):
 def test_an_unreadable_file_is_refused_with_the_cause(read, name, content, cause):
     with pytest.raises(InputError, match=cause):
         read(name, content)
+
+
+@pytest.mark.parametrize("header", ["id,text,label", "Claims, May\nid,text,label", "Claims,,\nno,text,label"])
+def test_a_row_whose_label_says_claim_is_not_the_header(read, header):
+    rows = read("a.csv", f"{header}\n1,Bats are blind.,claim\n2,Ice floats.,premise\n")
+    assert [(row.claim, row.ignored[-1]) for row in rows] == [
+        ("Bats are blind.", "label"),
+        ("Ice floats.", "label"),
+    ]
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+def test_rows_that_two_stray_quotes_join_are_an_error_and_a_long_cell_is_not(read, separator):
+    text = 'id|claim\n1|"Alien came out in 1979.\n2|Owls hoot.\n3|The screen is 27"\n4|"Cats\npurr."\n'
+    joined, cats = read("a.csv", text.replace("|", separator))
+    assert ("Lines 2 to 4" in joined.error, cats.claim.split()) == (True, ["Cats", "purr."])
+
+
+@pytest.mark.parametrize("column", ["evidences", "Evidence 1", "evidnce", "contexts"])
+def test_a_near_miss_of_a_column_that_would_change_the_answer_is_refused(read, column):
+    (row,) = read("a.jsonl", json.dumps({"claim": "Bats are blind.", column: ["Bats see."]}))
+    assert "is not read" in row.error
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "piped"])
+def test_objects_over_several_lines_are_one_row_each(read, name):
+    objects = [
+        json.dumps({"id": i, "claim": claim, "evidence": ["A.", "B."]}, indent=1) for i, claim in CLEAN
+    ]
+    assert [(row.input_id, row.claim) for row in read(name, "\n".join(objects))] == CLEAN
+    assert [len(row.evidence) for row in read(name, objects[0])] == [2]
+    with pytest.raises(InputError, match="JSON"):
+        read(name, objects[0][:-1])
+
+
+def workbook(**sheets):
+    book, file = Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def test_a_workbook_gives_the_sheet_that_has_claims(read):
+    table = [["Claims"], [], ["ID", "Claim"], CLEAN[0], [], CLEAN[1]]
+    rows = read("a.xlsx", workbook(notes=[["Read me."]], may=table))
+    assert [(row.input_id, row.claim) for row in rows] == CLEAN
+    with pytest.raises(InputError, match="may and june"):
+        read("a.xlsx", workbook(may=table, june=table))
+
+
+def test_a_stream_is_read_like_a_file():
+    assert [(row.input_id, row.claim) for row in read_rows(io.BytesIO(CSV.encode()))] == CLEAN

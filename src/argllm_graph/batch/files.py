@@ -17,12 +17,16 @@ from argllm_graph.batch.plan import Plan
 from argllm_graph.batch.rows import Result
 from argllm_graph.errors import InputError, StorageError
 from argllm_graph.models import ModelLike
+from argllm_graph.options import Options
+from argllm_graph.prompts import load_prompts
 from argllm_graph.verifier import VerifierSettings
 
 if TYPE_CHECKING:
     from argllm_graph.ledger import Ledger
 
 SAMPLE_ERRORS = 5
+FIRST_DEFAULTS = {"margin": 0.1, "passages": 10, "prompts": "ac68be0c1574", "depth": 1}
+"""Those of release 0.1.0, whose state did not list them."""
 
 
 @dataclass
@@ -32,6 +36,7 @@ class Tally:
     rows: int
     resumed: int
     verdicts: Counter[str]
+    ignored_columns: list[str] = field(default_factory=list)
     errors: int = 0
     first_errors: list[Result] = field(default_factory=list)
 
@@ -49,7 +54,8 @@ class Tally:
 
     def to_dict(self) -> dict[str, Any]:
         verdicts = {verdict: self.verdicts[verdict] for verdict in ("true", "false", "undecided")}
-        return {"rows": self.rows, "resumed": self.resumed, "verdicts": verdicts, "errors": self.errors}
+        counts = {"rows": self.rows, "resumed": self.resumed, "verdicts": verdicts, "errors": self.errors}
+        return counts | ({"ignored_columns": self.ignored_columns} if self.ignored_columns else {})
 
 
 def verify_file(
@@ -87,8 +93,8 @@ def verify_file(
                 _refuse_changes(plan, now, moved)
             # The old rows go before the new plan is stored, so that a crash between the two mixes nothing.
             plan.packed_from(out.keep(plan.spans()))
-            plan.commit(now)
-            tally = Tally(total, verdicts.total(), verdicts)
+            plan.commit(now | {"defaults": _defaults()})
+            tally = Tally(total, verdicts.total(), verdicts, [*plan.ignored])
             on_progress(tally)
             if tally.done < total:
                 for number, result in run(plan.pending(), verifier, scheduler, config, in_order=False):
@@ -115,10 +121,26 @@ def _writable(output: Path, claims: Claims) -> Path:
     return path
 
 
+def _defaults() -> dict[str, object]:
+    return Options().model_dump() | {"prompts": load_prompts(None).fingerprint}
+
+
 def _refuse_changes(plan: Plan, now: dict[str, object], moved: bool) -> None:
+    """Only what the caller changed. A default that an upgrade moved is in each row's own record."""
+    earlier, today = plan.settings.get("defaults", FIRST_DEFAULTS), _defaults()
     for name, value in now.items():
-        if (before := plan.settings.get(name)) == value or (name == "server" and moved):
+        if (before := plan.settings.get(name, today.get(name))) == value or (name == "server" and moved):
             continue
+        if name in earlier and (before, value) == (earlier[name], today.get(name)):
+            continue
+        ours = (earlier.get(name), today.get(name), "auto", "none")
+        if (
+            earlier is FIRST_DEFAULTS
+            and name in ("prompts", "calibration")
+            and before not in ours
+            and value not in ours
+        ):
+            continue  # That release's hash of a caller's own cannot be made again.
         if name == "server":
             raise plan.conflict("the server's address has changed", "If its model is the same, add --moved")
         if name in ("prompts", "calibration", "evidence"):

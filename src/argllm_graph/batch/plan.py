@@ -24,15 +24,17 @@ BEGIN EXCLUSIVE;
 CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE IF NOT EXISTS asked (id TEXT PRIMARY KEY, digest BLOB) WITHOUT ROWID;
 CREATE TEMP TABLE input (number INTEGER PRIMARY KEY, row BLOB);
-CREATE TEMP TABLE ids (id TEXT PRIMARY KEY, number INTEGER, digest BLOB) WITHOUT ROWID;
+CREATE TEMP TABLE ids (id TEXT PRIMARY KEY, number INTEGER, digest BLOB, brief BLOB) WITHOUT ROWID;
 CREATE TEMP TABLE written (number INTEGER PRIMARY KEY, start INTEGER, size INTEGER);
 """
 _PAGE = 16
+_MOST_NAMED = 100
 
 
 class Plan:
     def __init__(self, output: Path) -> None:
         self._output, self.path = output.name, output.with_name(output.name + ".state")
+        self.ignored: dict[str, None] = {}
         self._is_new = not self.path.exists()
         self._db = sqlite3.connect(self.path, timeout=0.2, isolation_level=None)
         try:
@@ -53,11 +55,9 @@ class Plan:
         number = 0
         for number, row in enumerate(rows, start=1):
             if row.error is None:
-                digest = hashlib.blake2b(
-                    repr((row.claim, row.context, row.evidence)).encode(), digest_size=12
-                )
-                entry = row.input_id, number, digest.digest()
-                if not self._db.execute("INSERT OR IGNORE INTO ids VALUES (?, ?, ?)", entry).rowcount:
+                self.ignored |= dict.fromkeys(row.ignored if len(self.ignored) < _MOST_NAMED else ())
+                entry = row.input_id, number, _digest(row, whole=True), _digest(row, whole=False)
+                if not self._db.execute("INSERT OR IGNORE INTO ids VALUES (?, ?, ?, ?)", entry).rowcount:
                     row = Row(row.input_id, error=f"Row {number:,} repeats an earlier id. Give it its own.")
             self._db.execute(
                 "INSERT INTO input VALUES (?, ?)", (number, pickle.dumps(replace(row, fields={})))
@@ -66,7 +66,8 @@ class Plan:
 
     def match(self, verified: Iterable[tuple[str, str, Span]]) -> Counter[str]:
         """Mark the output's rows as done and count their verdicts, if the input has them unchanged."""
-        query = "SELECT number, ids.digest = asked.digest FROM ids LEFT JOIN asked USING (id) WHERE id = ?"
+        query = """SELECT number, asked.digest IN (ids.digest, brief) FROM ids LEFT JOIN asked USING (id)
+                   WHERE id = ?"""
         verdicts: Counter[str] = Counter()
         for input_id, verdict, span in verified:
             number, unchanged = self._db.execute(query, (input_id,)).fetchone() or (0, False)
@@ -120,3 +121,12 @@ class Plan:
         self._db.close()
         if self._is_new:
             self.path.unlink(missing_ok=True)
+
+
+def _digest(row: Row, *, whole: bool) -> bytes:
+    """Release 0.1.0 read no title or date of a passage, so its hashes are not of the `whole` row."""
+    texts = row.evidence or []
+    listed = ", ".join(f"Source(name={text.name!r}, quote={text.quote!r})" for text in texts)
+    asked = f"({row.claim!r}, {row.context!r}, {None if row.evidence is None else f'[{listed}]'})"
+    places = repr([(text.title, text.headings, text.date) for text in texts]) if whole else ""
+    return hashlib.blake2b((asked + places).encode(), digest_size=12).digest()

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
-from argllm_graph.batch.tables import CLAIM_COLUMNS, column_name
 from argllm_graph.errors import InputError
 from argllm_graph.evidence import text_evidence
 from argllm_graph.verification import Source, Verdict, Verification, clean_claim, clean_context
@@ -16,7 +17,11 @@ from argllm_graph.verification.fields import parse_json, storable
 
 MAX_ID = 1_000
 
+CLAIM_COLUMNS = ("claim", "claims", "claim_text", "statement", "text")
 _ID_COLUMNS = ("id", "input_id", "claim_id")
+COLUMNS = (CLAIM_COLUMNS, _ID_COLUMNS, ("context",), ("evidence",))
+"""The names of each column that is read. The first that a row has counts."""
+
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -33,6 +38,12 @@ class Row:
     evidence: list[Source] | None = None
     fields: dict[str, Any] = field(default_factory=dict)
     error: str | None = None
+
+    @property
+    def ignored(self) -> list[str]:
+        """The columns that do not reach the model."""
+        read = {next((name for name in names if name in self.fields), None) for names in COLUMNS}
+        return [name for name in self.fields if name not in read]
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,10 @@ class Result:
         """A row of JSON Lines output: `input_id`, and the record or the `error`."""
         rest = {"error": self.error} if self.verification is None else self.verification.to_dict()
         return {"input_id": self.input_id, **rest}
+
+
+def column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().lower())
 
 
 def as_rows(items: Iterable[object]) -> Iterator[Row]:
@@ -83,12 +98,27 @@ def _row(item: object, input_id: str) -> Row:
         column = next((name for name in CLAIM_COLUMNS if name in fields), None)
         if column is None:
             raise InputError('This row has no "claim".')
+        for name in ("context", "evidence"):
+            if fields.get(name) in (None, "") and (near := _near_miss(name, tuple(fields))) and fields[near]:
+                raise InputError(
+                    f'The column "{near:.40}" is not read. Name it "{name}", or something unlike that.'
+                )
         claim = clean_claim("" if fields[column] is None else fields[column])
         return Row(
             input_id, claim, _context(fields.get("context")), _evidence(fields.get("evidence")), fields
         )
     except InputError as error:
         return Row(input_id, fields=fields, error=str(error))
+
+
+@lru_cache(maxsize=64)
+def _near_miss(name: str, columns: tuple[str, ...]) -> str | None:
+    """
+    >>> _near_miss("evidence", ("claim", "evidences")), _near_miss("evidence", ("claim", "confidence"))
+    ('evidences', None)
+    """
+    others = [column for column in columns if column != name and column not in CLAIM_COLUMNS]
+    return next(iter(get_close_matches(name, others, n=1, cutoff=0.75)), None)
 
 
 def _is_nan(value: object) -> bool:

@@ -54,7 +54,7 @@ def command(
     as_json: bool,
     **choices: Any,
 ) -> None:
-    """Verify every claim in a CSV, TSV, JSON Lines or plain text file (- is standard input).
+    """Verify every claim in a CSV, TSV, Excel, JSON or plain text file (- is standard input).
 
     A row has a claim, and may have an id, a context and evidence. If the run stops, the same command carries
     on. It exits with 1 if any row failed, and with 2 if the run could not go on.
@@ -65,7 +65,7 @@ def command(
     """
     from langchain_core.rate_limiters import InMemoryRateLimiter
 
-    from argllm_graph.batch import SQLiteCache, verify_file
+    from argllm_graph.batch import SQLiteCache, read_rows, verify_file
     from argllm_graph.ledger import Ledger
     from argllm_graph.verifier import Verifier
 
@@ -81,7 +81,7 @@ def command(
         settings["ledger"] = Ledger(db)
     if cache:
         settings["cache"] = SQLiteCache(cache)
-    claims = Path("/dev/stdin") if str(file) == "-" else file
+    claims = read_rows(click.get_binary_stream("stdin"), choices["encoding"]) if str(file) == "-" else file
     # Downloads draw their own bars, so they come before ours.
     download = None if choices["scheduler"] else Verifier(**settings).resources.download
     try:
@@ -108,6 +108,8 @@ def _progress(before: Callable[[], None] | None) -> Iterator[Callable[[Tally], N
     def show(tally: Tally) -> None:
         nonlocal began, due
         if not began:
+            if tally.ignored_columns:
+                note(f"Columns that are not read: {one_line(', '.join(tally.ignored_columns))}.")
             if tally.resumed:
                 note(f"{tally.resumed:,} of {tally.rows:,} rows are already verified.")
             if before and tally.done < tally.rows:

@@ -191,13 +191,20 @@ def _word(data: bytes, outline: Outline) -> Document:
 
 
 def _excel(data: bytes, outline: Outline) -> Document:
+    for title, rows in sheets(data, outline.document.name, outline.document.skipped).items():
+        outline.heading(1, title)
+        read_sheet(rows, outline)
+    return outline.finish()
+
+
+def sheets(data: bytes, name: str, skipped: list[str]) -> dict[str, list[list[str]]]:
+    """The rows of each sheet of a workbook, by title. What cannot be read is told in `skipped`."""
     from openpyxl import load_workbook
 
-    name = outline.document.name
-    parts = _unpacked(data, name).values()
+    parts, found = _unpacked(data, name).values(), {}
     for sheet in load_workbook(io.BytesIO(data), data_only=True).worksheets:
         if sheet.sheet_state != "visible":
-            outline.document.skipped.append(f'"{name}" has a hidden sheet, "{one_line(sheet.title)}".')
+            skipped.append(f'"{name}" has a hidden sheet, "{one_line(sheet.title)}".')
             continue
         # Only cells that exist: one stray value in a far corner would make billions of empty ones.
         texts = {place: _shown(cell) for place, cell in sheet._cells.items() if cell.value is not None}
@@ -205,12 +212,11 @@ def _excel(data: bytes, outline: Outline) -> Document:
         texts |= {place: texts.get((row, column), "") for row, column, places in merged for place in places}
         numbers, columns = (sorted({place[axis] for place in texts}) for axis in (0, 1))
         if texts:
-            outline.heading(1, sheet.title)
             spaced = sorted({*numbers, *(number + 1 for number in numbers)})
-            read_sheet([[texts.get((row, column), "") for column in columns] for row in spaced], outline)
+            found[sheet.title] = [[texts.get((row, column), "") for column in columns] for row in spaced]
     if any(re.search(rb"</f>(?:<v ?/>|<v></v>)?</c>", part) for part in parts):
-        outline.document.skipped.append(f'"{name}" has formulas without results. Save it from Excel.')
-    return outline.finish()
+        skipped.append(f'"{name}" has formulas without results. Save it from Excel.')
+    return found
 
 
 def _shown(cell: Any) -> str:
