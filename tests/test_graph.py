@@ -255,3 +255,9 @@ def test_an_argument_added_on_the_form_counts_at_the_score_shown_beside_it():
     review = Review(truths={"They need sonar.": 0.1})
     boxes = review.form["action_requests"][0]["args"] | {"add_support": "They need sonar."}
     assert review.answer(boxes)["S2"].base_score == boxes["add_score"]
+
+
+def test_a_document_sent_in_mid_review_is_argued_from_after_a_yes():
+    review = Review(sides={"working eyes": "Against"})
+    assert review.answer({"evidence": [{"text": "Bats have working eyes.", "source": "guide"}]}).revision == 0
+    assert review.answer("yes")["A2"].source.name == "guide"

@@ -6,7 +6,9 @@ from langgraph.types import interrupt
 
 from argllm_graph.conversation import respond
 from argllm_graph.errors import ArgLLMError
+from argllm_graph.evidence import Evidence, text_evidence
 from argllm_graph.nodes.edit import concluded
+from argllm_graph.nodes.evidence import with_evidence
 from argllm_graph.nodes.review_form import RESPONSE_SCHEMA, Answer, form, read_answer
 from argllm_graph.resuming import take_turn
 from argllm_graph.run import Run
@@ -56,6 +58,9 @@ def answered(state: Work, reply: object, run: Run, preview: Preview) -> Work:
 
 
 def _conversed(answer: Answer, v: Verification, update: Work, run: Run, preview: Preview) -> Work:
+    def argued(v: Verification) -> Verification:
+        return with_evidence(v, Evidence(text_evidence(answer.evidence)), run, "person", answer.author)
+
     turn = respond(
         answer.words or "",
         v,
@@ -63,6 +68,7 @@ def _conversed(answer: Answer, v: Verification, update: Work, run: Run, preview:
         model=lambda: run.resources.model,
         preview=lambda v, edits: preview(v, edits, answer.author),
         author=answer.author,
+        attached=argued if answer.evidence else None,
     )
     if turn.error:
         raise turn.error
