@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +11,11 @@ from argllm_graph.ledger import Ledger
 from tests.trees import argument, tree
 
 V = tree(0.5, S1=0.62, A1=0.9)
+LOOSE = {"id": "A1", "text": "Bats have working eyes.", "base_score": 0.9}
+
+
+def hand_written(*arguments, **fields):
+    return json.dumps({"claim": "Bats are blind.", "arguments": arguments, **fields})
 
 
 @pytest.fixture(autouse=True)
@@ -128,14 +134,55 @@ def test_import_reads_batch_output_and_list_says_when_there_is_more():
         (["import", "-"], b'"caf\xe9"', "UTF-8"),
         (["import", "-"], tree().model_dump_json() + "{}", "record 2"),
         (["import", "-"], json.dumps(V.to_dict() | {"claim": "Other."}), "different record"),
+        (["import", "-"], hand_written(LOOSE), 'A1 needs a "parent"'),
+        (["import", "-"], hand_written(base_score=0.05), "The claim's score goes among"),
+        (["import", "-"], hand_written(argument("S1", 0.8, children=[LOOSE])), "S1 holds others"),
+        (["import", "-"], hand_written(id="new") + hand_written(id=V.id), "nothing was stored"),
+        (["approve", V.id, "--revision", "3"], None, "No revision 3"),
+        (["retire", " "], None, "Name the source"),
+        (["restore", "notes.md"], None, "is not retired"),
     ],
-    ids=range(14),
+    ids=range(21),
 )
 def test_a_mistake_gets_one_line_and_changes_nothing(ledger, arguments, input, message):
     result = CliRunner().invoke(main, arguments, input=input)
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert message in result.stderr
     assert [summary.revision for summary in ledger.list()] == [0]
+
+
+def test_importing_a_hand_written_tree_again_has_nothing_to_do(ledger):
+    trees = hand_written(id="a") + hand_written(id="b")
+    assert argllm("import", "-", input=trees) == "Imported 2 verifications.\n"
+    edited = ledger.contest("a", {"op": "set_score", "target": "C", "score": 0.9})
+    assert argllm("import", "-", input=trees) == "Imported 0 verifications.\n"
+    assert ledger.get("a") == edited
+
+
+def test_a_desk_signs_off_what_waits():
+    assert V.id in argllm("list", "--waiting", "--verdict", "false")
+    assert "Rejected by Ann" in argllm("reject", V.id[:6], "--author", "Ann", "--reason", "Thin.")
+    assert (argllm("list", "--waiting"), "rejected" in argllm("list")) == ("", True)
+    assert "out of date" in argllm("contest", V.id, "--set", "A1=0.1")
+    assert "out of date" in argllm("list", "--waiting")
+    assert json.loads(argllm("approve", V.id, "--json"))["sign_offs"][-1]["revision"] == 1
+
+
+def test_retiring_a_source_lists_the_verdicts_that_rest_on_it():
+    passage = argument("S1", 0.9, origin="evidence", source={"name": "old.md", "quote": "So it is."})
+    argllm("import", "-", input=hand_written(passage, id="rests"))
+    assert "rests  " in argllm("retire", "docs/old.md", "--author", "Ann")
+    assert argllm("retire").startswith('"docs/old.md" was retired by Ann')
+    assert "was restored" in argllm("restore", "old.md")
+    assert argllm("retire", "--json") == "[]\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_gets_one_line():
+    command = [sys.executable, "-c", "from argllm_graph.cli import run; run()", "show", V.id, "--json"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (2, "Error: Cannot write the output: No space left on device.\n")
 
 
 def test_commands_that_need_no_model_load_nothing_heavy():

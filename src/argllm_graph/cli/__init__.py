@@ -1,7 +1,9 @@
 """The `argllm` command. A subcommand's module loads only when it runs, which keeps start-up short."""
 
 import atexit
+import errno
 import gc
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -65,6 +67,11 @@ class Commands(click.Group):
         except ArgLLMError as error:
             # A message may quote a file or a model, whose control characters must not reach the terminal.
             raise Refusal("".join(c if c.isprintable() else " " for c in str(error))) from None
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+            sys.stdout = None  # Or Python would try to flush it again on its way out, and say so at length.
+            raise Refusal(f"Cannot write {error.filename or 'the output'}: {error.strerror}.") from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

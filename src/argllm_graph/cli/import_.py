@@ -20,11 +20,11 @@ _CONTENT = re.compile(r"\S")
 def command(path: str, db: str | None, as_json: bool) -> None:
     """Add a record or a hand-written tree to the ledger.
 
-    FILE is JSON, or - for standard input. It may hold many records, as a list or one a line.
+    FILE is JSON, or - for standard input. Of many records, as a list or one a line, all are stored or none.
     A tree needs only "claim" and "arguments", each with "id", "parent", "relation", "text" and "base_score".
     """
     from argllm_graph.ledger import Ledger
-    from argllm_graph.verification import Verification
+    from argllm_graph.verification import Verification, words
 
     text = _read(path)
 
@@ -36,7 +36,7 @@ def command(path: str, db: str | None, as_json: bool) -> None:
             except InputError as error:
                 raise InputError(f"{path}{f', record {number}' if number > 1 else ''}: {error}") from None
 
-    # Read twice, so that a bad record stores nothing and a large file's records are never all in memory.
+    # Read twice, so that a bad record keeps no writer waiting, and the records are never all in memory.
     count = sum(1 for _ in records())
     if not count:
         raise InputError(
@@ -45,14 +45,16 @@ def command(path: str, db: str | None, as_json: bool) -> None:
     if failed := sum(map(_is_failed_row, _values(text, path))):
         note(f"Rows left out because they hold an error and no record: {failed:,}.")
     ledger = Ledger(db)
+    stored = ledger.import_all(records)
+    if known := sum(not is_news for _, is_news in stored):
+        note("The ledger has it already." if count == 1 else f"The ledger had {known:,} of them already.")
     if count == 1:
-        print_verification(ledger.save(next(records()), merge=False), as_json=as_json)
+        print_verification(ledger.get(stored[0][0]), as_json=as_json)
     elif as_json:
-        for v in records():
-            print_json(ledger.save(v, merge=False).to_dict(), one_line=True)
+        for id, _ in stored:
+            print_json(ledger.get(id).to_dict(), one_line=True)
     else:
-        ledger.save_many(records(), merge=False)
-        print_text(f"Imported {count:,} verifications.")
+        print_text(f"Imported {words.counted(count - known, 'verification')}.")
 
 
 def _read(path: str) -> str:

@@ -85,12 +85,12 @@ class Ledger:
         for batch in _batches(verifications):
             self.database.write(lambda connection: self._store(connection, batch, merge))  # noqa: B023
 
-    def import_all(self, read: Callable[[], Iterable[Verification]]) -> int:
-        """Store, as they are, all the records that `read` gives or none. Returns how many brought news."""
+    def import_all(self, read: Callable[[], Iterable[Verification]]) -> builtins.list[tuple[str, bool]]:
+        """Store all that `read` gives, as it is, or nothing. Returns each id, and whether it brought news."""
 
-        def store(connection: sql.Connection) -> int:
+        def store(connection: sql.Connection) -> builtins.list[tuple[str, bool]]:
             pairs = (pair for batch in _batches(read()) for pair in self._store(connection, batch, False))
-            return sum(before is not after for before, after in pairs)
+            return [(after.id, before is not after) for before, after in pairs]
 
         return self.database.write(store)
 

@@ -27,7 +27,7 @@ from argllm_graph.verification.fields import (
 CLAIM = "C"
 
 _LABEL = re.compile(r"\w[\w.-]{0,3999}")
-_OUR_LABEL = re.compile(r"C|[SA]\d+(\.[SA]\d+)*", re.IGNORECASE)
+OUR_LABEL = re.compile(r"C|[SA]\d+(\.[SA]\d+)*", re.IGNORECASE)
 
 
 def _label(value: object) -> str:
@@ -39,7 +39,7 @@ def _label(value: object) -> str:
 
 def _reference(value: object) -> str:
     label = _label(value)
-    return label.upper() if _OUR_LABEL.fullmatch(label) else label
+    return label.upper() if OUR_LABEL.fullmatch(label) else label
 
 
 Label = Annotated[str, BeforeValidator(_label)]

@@ -14,6 +14,7 @@ from argllm_graph.errors import InputError
 from argllm_graph.qbaf import QBAF, Semantics
 from argllm_graph.verification.arguments import (
     CLAIM,
+    OUR_LABEL,
     Argument,
     Draft,
     Node,
@@ -146,6 +147,8 @@ def plant(claim: str, nodes: Sequence[Node]) -> Tree:
     root = next((node for node in roots if node.id.upper() == CLAIM), roots[0] if roots else None)
     if CLAIM in labels and (root is None or root.id != labels[CLAIM]):
         raise InputError('C is the claim: its "parent" and "relation" must be null.')
+    if root is not None and _is_a_loose_argument(root, claim, nodes):
+        raise _unattached(root)
     if root is None:
         root = Node(id=CLAIM, text=claim, base_score=0.5, origin="neutral")
     labels[root.id.upper()] = labels[CLAIM] = CLAIM
@@ -159,9 +162,21 @@ def plant(claim: str, nodes: Sequence[Node]) -> Tree:
     return tree
 
 
+def _is_a_loose_argument(root: Node, claim: str, nodes: Sequence[Node]) -> bool:
+    """Taken for the claim, it would lend the claim its score, whichever side it was meant for."""
+    if root.id.upper() == CLAIM or root.text.casefold().rstrip(".") == claim.casefold().rstrip("."):
+        return False
+    is_argued = any((node.parent or "").upper() == root.id.upper() for node in nodes)
+    return not is_argued or OUR_LABEL.fullmatch(root.id) is not None
+
+
+def _unattached(node: Node) -> InputError:
+    return InputError(f'Argument {node.id} needs a "parent", and a "relation" of "support" or "attack".')
+
+
 def _attached(node: Node, labels: dict[str, str]) -> Node:
     if node.parent is None or node.relation is None:
-        raise InputError(f'Argument {node.id} needs a "parent", and a "relation" of "support" or "attack".')
+        raise _unattached(node)
     parent = labels.get(node.parent.upper())
     if parent is None:
         raise InputError(f'The parent of {node.id} is "{node.parent}", but no argument has that id.')

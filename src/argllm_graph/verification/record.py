@@ -74,6 +74,10 @@ class Verification(Frozen):
             return data
         if data.get("schema_version", 1) != 1:
             raise InputError("This release reads records of schema_version 1 only. Upgrade argllm-graph.")
+        if data.get("base_score") is not None:
+            raise InputError(
+                'The claim\'s score goes among the "arguments", as {"id": "C", "base_score": ...}.'
+            )
         given = {name: value for name, value in data.items() if name not in _COMPUTED and value is not None}
         if isinstance(arguments := given.get("arguments"), list | tuple):
             check_size(len(arguments))
@@ -271,6 +275,13 @@ def _as_given(argument: object, claim: object) -> object:
     if not isinstance(argument, Mapping):
         return argument
     given = {name: value for name, value in argument.items() if name != "strength" and value is not None}
+    for name in given.keys() - Argument.model_fields.keys():
+        inside = given[name] if isinstance(given[name], list) else [given[name]]
+        if any(isinstance(item, Mapping) and "base_score" in item for item in inside):
+            raise InputError(
+                f"Argument {given.get('id')!s:.40} holds others in {name!r:.40}. "
+                'List them all side by side in "arguments", each with its "parent".'
+            )
     if given.get("id") == CLAIM:
         given.setdefault("text", claim)
     return given
