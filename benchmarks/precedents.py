@@ -82,13 +82,17 @@ def speed(options):
             times.append(1000 * (time.perf_counter() - start))
         print(f"{name:<12}median {median(times):5.1f} ms, slowest {max(times):5.1f} ms, found {found} of 50")
 
-    with tempfile.TemporaryDirectory() as folder, Ledger(options.db or Path(folder, "ledger.db")) as ledger:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Ledger(place := options.db or Path(folder, "l.db")) as ledger,
+    ):
         if not ledger.list(1):
             ledger.save_many(record(*numbered) for numbered in enumerate(claims))
         print(f"{options.records:,} records, {count:,} of them corrected; 6 of a claim's words, shuffled")
-        start = time.perf_counter()
         ledger.corrections(claims[0])
-        print(f"first call  {1000 * (time.perf_counter() - start):12.1f} ms")
+        start = time.perf_counter()
+        Ledger(place).corrections(claims[1])
+        print(f"new Ledger  {1000 * (time.perf_counter() - start):12.1f} ms")
         report("candidates", lambda words: [c.precedent.claim for c in ledger.corrections(" ".join(words))])
         report("list", lambda words: [summary.claim for summary in ledger.list(50, search=" ".join(words))])
 

@@ -47,10 +47,8 @@ def test_the_index_follows_edits_undos_and_deletions(ledger):
         assert len(ledger.corrections("The cafe opens late")) == found
     ledger.delete(v.id)
     with ledger.database.transaction() as connection:
-        assert [connection.execute(table.select()).all() for table in (database.keys, database.claims)] == [
-            [],
-            [],
-        ]
+        for table in database.keys, database.claims:
+            assert connection.execute(table.select().filter_by(id=v.id)).all() == []
 
 
 def test_a_ledger_of_the_first_release_gains_the_index(url, tmp_path):
@@ -60,6 +58,7 @@ def test_a_ledger_of_the_first_release_gains_the_index(url, tmp_path):
         rows = [dict(row) for row in released.execute("SELECT * FROM argllm_revisions")]
     as_release_0_1_0_would(url, rows)
     with Ledger(url) as ledger:
+        ledger.save_many(tree().sign("approved") for _ in range(101))
         assert [s.claim for s in ledger.list(search="HOOT owls")] == ["Owls hoot."]
         (edited,) = ledger.list(source="field guide")
         assert edited.revision == len(rows) - 2

@@ -22,6 +22,7 @@ _MOST_TERMS = 32
 _COMMON = 4_000
 """No more records than this are counted for a term, or fetched for all terms together."""
 _SHORTLIST = 100
+_COMPLETE = {"key": "complete", "id": ""}
 # As stems. Two claims that share only these, or stop words, are not worth a model's time.
 _AUXILIARIES = frozenset(
     "been can could did do doe from had has have it may must s should t than were would".split()  # noqa: SIM905
@@ -90,6 +91,21 @@ def reindex(connection: sql.Connection, before: Verification, after: Verificatio
 def unindex(connection: sql.Connection, ids: Sequence[str]) -> None:
     if connection.execute(claims.delete().where(claims.c.id.in_(ids))).rowcount:
         connection.execute(keys.delete().where(keys.c.id.in_(ids)))
+
+
+def unindexed(connection: sql.Connection) -> Sequence[str] | None:
+    """The records that the index lacks, or None if it was completed and the newest are all in it."""
+    stored = sql.select(revisions.c.id).where(revisions.c.revision == 0)
+    newest = connection.scalars(stored.order_by(revisions.c.time.desc()).limit(_SHORTLIST)).all()
+    known = connection.scalars(sql.select(claims.c.id).where(claims.c.id.in_(newest))).all()
+    if len(known) == len(newest) and connection.execute(keys.select().filter_by(**_COMPLETE)).first():
+        return None
+    return connection.scalars(stored.where(~sql.exists().where(claims.c.id == revisions.c.id))).all()
+
+
+def mark_complete(connection: sql.Connection) -> None:
+    connection.execute(keys.delete().filter_by(**_COMPLETE))
+    connection.execute(keys.insert(), _COMPLETE)
 
 
 def edited_like(connection: sql.Connection, claim: str) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import sha256
 from itertools import islice
 from typing import Any, Self, TypeVar
@@ -21,7 +21,7 @@ import sqlalchemy as sql
 from argllm_graph.errors import InputError, NotFoundError, StorageError
 from argllm_graph.ledger import search as searching
 from argllm_graph.ledger import sources
-from argllm_graph.ledger.database import IS_FIRST, Database, claims, deleted, locate, revisions, sign_offs
+from argllm_graph.ledger.database import IS_FIRST, Database, deleted, locate, revisions, sign_offs
 from argllm_graph.ledger.precedents import Correction, correction_in
 from argllm_graph.ledger.search import Summary
 from argllm_graph.ledger.sources import Retirement
@@ -83,7 +83,7 @@ class Ledger:
     def save_many(self, verifications: Iterable[Verification], *, merge: bool = True) -> None:
         """`save` each, with one transaction for hundreds."""
         for batch in _batches(verifications):
-            self.database.write(lambda connection: self._store(connection, batch, merge))  # noqa: B023
+            self.database.write(partial(self._store, batch=batch, merge=merge))
 
     def import_all(self, read: Callable[[], Iterable[Verification]]) -> builtins.list[tuple[str, bool]]:
         """Store all that `read` gives, as it is, or nothing. Returns each id, and whether it brought news."""
@@ -221,10 +221,7 @@ class Ledger:
         self, connection: sql.Connection, batch: Sequence[Verification], merge: bool
     ) -> builtins.list[tuple[Verification, Verification]]:
         """For each, the revisions before and after. They are one object if it brought nothing new."""
-        firsts = sql.select(revisions.c.id, revisions.c.entry).where(
-            IS_FIRST, revisions.c.id.in_(v.id for v in batch)
-        )
-        entries = dict(connection.execute(firsts.order_by(revisions.c.id).with_for_update()).all())
+        entries = _locked(connection, [v.id for v in batch])
         new = {v.id: v for v in reversed(batch) if v.id not in entries}
         if new:
             _insert(connection, [*new.values()], restore=not merge)
@@ -277,23 +274,17 @@ class Ledger:
         """Index the records that release 0.1.0 stored. It can be interrupted, and goes on the next time."""
         if self._indexed:
             return
-        stored = sql.select(revisions.c.id, revisions.c.entry).where(revisions.c.revision == 0)
         with self.database.transaction() as connection:
-            counts = {
-                connection.scalar(sql.select(sql.func.count()).select_from(rows))
-                for rows in (stored.subquery(), claims)
-            }
-            missing = [] if len(counts) == 1 else connection.scalars(stored.where(~_indexed())).all()
-        for ids in _batches(missing):
-            self.database.write(lambda connection: self._index(connection, ids))  # noqa: B023
+            missing = searching.unindexed(connection)
+        if missing is not None:
+            for ids in _batches(missing):
+                self.database.write(partial(self._index, ids))
+            self.database.write(searching.mark_complete)
         self._indexed = True
 
-    def _index(self, connection: sql.Connection, ids: Sequence[str]) -> None:
-        firsts = sql.select(revisions.c.id, revisions.c.entry).where(
-            IS_FIRST, revisions.c.id.in_(ids), ~_indexed()
-        )
-        if rows := connection.execute(firsts.order_by(revisions.c.id).with_for_update()).all():
-            searching.index(connection, [self._read(connection, *row) for row in rows])
+    def _index(self, ids: Sequence[str], connection: sql.Connection) -> None:
+        if entries := _locked(connection, ids):
+            searching.index(connection, [self._read(connection, *first) for first in entries.items()])
 
 
 class ReadOnlyLedger(Ledger):
@@ -305,8 +296,10 @@ class ReadOnlyLedger(Ledger):
         return [(v, v) for v in batch]
 
 
-def _indexed() -> sql.Exists:
-    return sql.exists().where(claims.c.id == revisions.c.id)
+def _locked(connection: sql.Connection, ids: Sequence[str]) -> dict[str, str]:
+    """The first entry of each of these records that exists. Others cannot write to them meanwhile."""
+    firsts = sql.select(revisions.c.id, revisions.c.entry).where(IS_FIRST, revisions.c.id.in_(ids))
+    return dict(connection.execute(firsts.order_by(revisions.c.id).with_for_update()).all())
 
 
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:
