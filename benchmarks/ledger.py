@@ -17,7 +17,10 @@ from statistics import median
 from argllm_graph.ledger import Ledger
 from argllm_graph.verification import Verification
 
-EDIT = {"op": "set_score", "target": "n0", "score": 0.3}
+
+def rescoring():
+    """A new score each time, since an unchanged one is no edit."""
+    return {"op": "set_score", "target": "n0", "score": random.random()}
 
 
 def seconds(job, repeats=5, clock=time.perf_counter):
@@ -53,9 +56,9 @@ def by_arguments(ledger, size):
     pair = [ledger.save(verification(n)) for n in (size // 10, size)]
     for name, job in {
         "to JSON and back": lambda v: Verification.load(v.model_dump_json()),
-        "contest": lambda v: v.contest(EDIT),
+        "contest": lambda v: v.contest(rescoring()),
         "explain": lambda v: v.explain(),
-        "contest in the ledger": lambda v: ledger.contest(v.id, EDIT),
+        "contest in the ledger": lambda v: ledger.contest(v.id, rescoring()),
     }.items():
         compare(name, *(seconds(lambda v=v, job=job: job(v)) for v in pair))
     return pair[1]
@@ -67,10 +70,10 @@ def by_edits(ledger, db, count):
     figures = []
     for revision in count // 10, count:
         while v.revision < revision:
-            v = ledger.contest(v.id, EDIT | {"score": v.revision % 100 / 100})
+            v = ledger.contest(v.id, rescoring())
         jobs = {
             "first read": lambda v=v: Ledger(db).get(v.id),
-            "one more edit": lambda v=v: ledger.contest(v.id, EDIT),
+            "one more edit": lambda v=v: ledger.contest(v.id, rescoring()),
             "back to revision 0": lambda v=v: v.at(0),
         }
         figures.append({name: seconds(job) for name, job in jobs.items()})
@@ -89,7 +92,7 @@ def by_records(ledger, count):
             {
                 "build and save, each": saving / more,
                 "get by prefix": seconds(lambda v=v: ledger.get(v.id[:8])),
-                "contest": seconds(lambda v=v: ledger.contest(v.id, EDIT)),
+                "contest": seconds(lambda v=v: ledger.contest(v.id, rescoring())),
                 "list the newest 10": seconds(lambda: ledger.list(10)),
             }
         )

@@ -147,6 +147,20 @@ def test_only_evidence_that_the_person_had_not_seen_speaks_against_them(verifier
     assert verifier.verify(REWORDED, evidence=[OLD, NEW]).verdict != "true"
 
 
+def test_a_passage_stays_overruled_when_the_person_adds_to_their_correction(verifier):
+    verifier.contest(verifier.verify(CLAIM, evidence=[OLD]), CORRECTION)
+    latest = verifier.contest(verifier.verify(CLAIM), add("support"))
+    v = verifier.verify(CLAIM, evidence=[OLD])
+    assert (v.verdict, v.precedents) == ("true", [latest.id])
+
+
+def test_a_passage_that_has_been_turned_by_added_words_is_new_evidence(verifier):
+    before = {"text": "The Arden lamp has a dial.", "source": "lamp.md"}
+    verifier.contest(verifier.verify(CLAIM, evidence=[before]), add("support"))
+    v = verifier.verify(CLAIM, evidence=[before | {"text": f"{before['text']} {NEW}"}])
+    assert (len(v.precedents), v.reason) == (1, "conflict")
+
+
 def test_a_retired_source_is_left_out_and_named_until_it_is_restored(verifier, ledger):
     ledger.retire("old.md", author="Ann", reason="Withdrawn.")
     v = verifier.verify(CLAIM, evidence=[OLD])

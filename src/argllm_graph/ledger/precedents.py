@@ -43,11 +43,25 @@ class Correction(Frozen):
     builds_on: list[str]
     seen: list[Source]
     """The passages of that verification, which are therefore no new evidence."""
+    opposed: list[Source]
+    """Those of them that spoke against the person."""
     relied_on: list[Source]
 
     def denied(self) -> "Correction":
         """As it bears on the denial of its claim."""
         return self.model_copy(update={"precedent": self.precedent.model_copy(update={"denied": True})})
+
+    def knew(self, new: Source) -> bool:
+        """A reworded claim may draw fewer sentences from a passage, or more.
+
+        More count as known only if it opposed them already: else the added words may be what turned it.
+        A passage that is dated anew says it afresh.
+        """
+        now = f" {wording(new.quote)} "
+        return any(old.date == new.date and now in f" {wording(old.quote)} " for old in self.seen) or any(
+            (old.name, old.date) == (new.name, new.date) and f" {wording(old.quote)} " in now
+            for old in self.opposed
+        )
 
     @property
     def side(self) -> Relation | None:
@@ -88,6 +102,7 @@ def correction_in(v: Verification) -> Correction | None:
     if not agrees or seen.verdict != corrected.verdict:
         return None
     authors = words.listed([*dict.fromkeys(words.one_line(e.author, 200) for e in edits if e.author)])
+    direct = [argument for argument in corrected.arguments if argument.parent == CLAIM]
     dropped = [dropped.source for dropped in v.dropped if dropped.source]
     return Correction(
         precedent=Precedent(
@@ -96,12 +111,13 @@ def correction_in(v: Verification) -> Correction | None:
         context=v.context,
         grounds=" ".join(dict.fromkeys(sentence for edit in edits for sentence in _grounds(edit))),
         pushed=pushed,
-        withdrawn=len(corrected.arguments) == 1 and corrected.verdict == "undecided" and bool(v.precedents),
+        withdrawn=bool(v.precedents)
+        and corrected.verdict == "undecided"
+        and not any(a.strength for a in direct),
         builds_on=v.precedents,
         seen=[*sources_of([*start.arguments, *v.arguments]), *dropped],
-        relied_on=sources_of(
-            a for a in corrected.arguments if (a.parent, a.relation) == (CLAIM, pushed) and a.strength
-        ),
+        opposed=sources_of(a for a in start.arguments if a.parent == CLAIM and a.relation != pushed),
+        relied_on=sources_of(a for a in direct if a.relation == pushed and a.strength),
     )
 
 
@@ -122,7 +138,7 @@ def _grounds(edit: StoredEdit) -> Iterator[str]:
     """In words that need no id, since those of the earlier tree mean nothing in the new one."""
     match edit.op, edit.before, edit.after:
         case "add" | "reword", _, [new]:
-            yield f'Wrote: "{new.text}"'
+            yield f'Cited {new.source.name}: "{new.text}"' if new.source else f'Wrote: "{new.text}"'
         case "remove", [old, *_], _:
             yield f'Removed: "{old.text}"'
         case "set_score", [old], [new]:
@@ -139,15 +155,18 @@ def in_force(corrections: Iterable[Correction]) -> list[Correction]:
 
     Without names, a correction is taken to be by the same person only as one that it builds on.
     """
-    latest: list[Correction] = []
-    replaced: set[str] = set()
+    latest: dict[str, Correction] = {}
+    person_behind: dict[str, str] = {}
     for correction in sorted(corrections, key=lambda c: c.precedent.time, reverse=True):
         id, author = correction.precedent.id, correction.precedent.author
-        if not (any(c.precedent.author == author for c in latest) if author else id in replaced):
-            latest.append(correction)
+        person = author or person_behind.get(id, id)
         if author is None:
-            replaced.update(correction.builds_on)
-    return [] if all(correction.withdrawn for correction in latest) else latest
+            person_behind |= dict.fromkeys(correction.builds_on, person)
+        if (last := latest.setdefault(person, correction)) is not correction:
+            # What they had seen then is no news to them now.
+            known = {"seen": last.seen + correction.seen, "opposed": last.opposed + correction.opposed}
+            latest[person] = last.model_copy(update=known)
+    return [] if all(correction.withdrawn for correction in latest.values()) else [*latest.values()]
 
 
 def carried_over(v: Verification, corrections: Sequence[Correction]) -> Verification:
@@ -196,16 +215,7 @@ def _text(correction: Correction) -> str:
 def _overruled(argument: Argument, corrections: Sequence[Correction]) -> Argument:
     """A passage that a person had before them, and decided against, does not count a second time."""
     for correction in corrections if argument.source and argument.parent == CLAIM else ():
-        if argument.relation != correction.side and all(
-            any(_is_same_passage(source, old) for old in correction.seen) for source in sources_of([argument])
-        ):
-            return argument.model_copy(
-                update={"base_score": 0.0, "raw_score": None, "precedent": correction.precedent}
-            )
+        if argument.relation != correction.side and all(map(correction.knew, sources_of([argument]))):
+            set_aside = {"base_score": 0.0, "raw_score": None, "precedent": correction.precedent}
+            return argument.model_copy(update=set_aside)
     return argument
-
-
-def _is_same_passage(new: Source, old: Source) -> bool:
-    """A reworded claim may draw fewer sentences from it, or more. One that is dated anew says it afresh."""
-    now, then = f" {wording(new.quote)} ", f" {wording(old.quote)} "
-    return new.date == old.date and (now in then or (new.name == old.name and then in now))
