@@ -34,7 +34,7 @@ from argllm_graph.tools import AnswerGuard, VerificationMiddleware
 from argllm_graph.tools.middleware import VerificationState
 from argllm_graph.verification import compare, new_id
 from benchmarks import ledger, tool_overhead
-from benchmarks.ledger import EDIT, seconds, verification
+from benchmarks.ledger import rescoring, seconds, verification
 from benchmarks.tool_overhead import CLAIM, Instant
 
 INTERFACES = ("Python", "graph", "tools", "command")
@@ -116,7 +116,8 @@ def with_evidence(count):
     yield command("verify", given["claim"], "--evidence", text_file("\n\n".join(passages)), *NAMED_MODEL)
 
 
-def contesting(v, edits=(EDIT,)):
+def contesting(v, edits=None):
+    edits = edits or [rescoring()]
     yield lambda: str(compare(v, v.contest(edits)))
     yield review(v, list(edits))
     yield tool_calls("contest_verification", {"edits": edits}, holding=v)
@@ -166,7 +167,7 @@ def accepting(count):
 
 def features(options):
     """A name, the feature's job for each interface, and its inputs by their sizes, the smallest first."""
-    edits = [EDIT | {"score": number % 100 / 100} for number in range(options.edits)]
+    edits = [rescoring() for _ in range(options.edits)]
     records = {
         "2 arguments": verification(2),
         f"{options.arguments:,} arguments": verification(options.arguments),
