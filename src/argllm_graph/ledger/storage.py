@@ -181,7 +181,7 @@ class Ledger:
         )
 
     def update(
-        self, id: str, change: Callable[[Verification], Verification], *, repeatable: bool = False
+        self, id: str, change: Callable[[Verification], Verification]
     ) -> tuple[Verification, Verification]:
         """`save_change` what `change` makes of the latest revision. It runs once, and may call a model."""
         latest = self.get(id)
