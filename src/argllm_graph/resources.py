@@ -12,6 +12,7 @@ from argllm_graph.models.calibration import Calibration, CalibrationLike
 from argllm_graph.models.loading import download, load_entailment, shares_address
 from argllm_graph.models.profiles import DEFAULT_EMBEDDINGS, Profile, profile_of, same_model
 from argllm_graph.prompts import Prompts
+from argllm_graph.prompts.prompt_set import FIRST_FINGERPRINT
 
 if TYPE_CHECKING:
     from argllm_graph.models.local.entailment import Entailment
@@ -102,8 +103,11 @@ class Resources:
         if not isinstance(calibration, Calibration):
             return None
         quantization = self.scorer.details.get("quantization")
+        # The default prompts have been reworded since, but still ask for the same scores.
+        carried_over = calibration.prompts == FIRST_FINGERPRINT and self.prompts == Prompts()
+        prompts = calibration.prompts if carried_over else self.prompts.fingerprint
         other = calibration.mismatch(
-            self.model.name, self.scorer.name, self.prompts.fingerprint, quantization, same=same_model
+            self.model.name, self.scorer.name, prompts, quantization, same=same_model
         )
         if other and given != "auto":
             raise InputError(f"This calibration was fitted for {other}. Fit another with argllm eval --fit.")

@@ -30,11 +30,11 @@ class VerifierSettings(TypedDict, total=False):
     """The keywords that every entry point takes. docs/verifying.md explains each."""
 
     preset: Literal["default", "paper"]
-    depth: int
+    depth: int | Literal["auto"]
     breadth: int
     claim_score: Literal["estimated", "neutral"]
     semantics: Semantics | None
-    margin: float
+    margin: float | None
     scoring: Literal["auto", "stated"]
     passages: int
     precedents: bool

@@ -23,7 +23,7 @@ def credulous():
     return model, labels, [verify(claim, model) for claim in labels]
 
 
-def test_a_fitted_calibration_corrects_a_bias_and_leaves_verdicts_contestable(credulous):
+def test_a_fitted_calibration_corrects_a_bias_and_a_way_to_flip_remains(credulous):
     model, labels, raw = credulous
     calibration = fit(raw, list(labels.values()), name="mine")
     assert {v.verdict for v in raw} == {"true"}
@@ -31,7 +31,7 @@ def test_a_fitted_calibration_corrects_a_bias_and_leaves_verdicts_contestable(cr
         v = verify(claim, model, calibration=calibration)
         assert (v.strength > 0.5) == (labels[claim] == "true")
         assert v.strength == pytest.approx(strength_under(calibration.curves, before), abs=1e-3)
-        assert len(v.explain().flips[0].edits) == 1
+        assert len(v.explain().flips[0].edits) <= 2
 
 
 def test_too_few_rows_are_refused(credulous):

@@ -27,14 +27,10 @@ def test_depth_and_breadth_give_a_full_tree_whose_labels_extend_their_parents():
     "reply",
     [
         "None",
-        "N/A.",
         "None. Nothing supports it.",
-        "I'm sorry, I can't.",
         "None\n\nNo fact supports it.",
         cut_off("**None**\n\nThe claim is false since"),
         "None \u2014 bats see.",
-        "I cannot write a sentence in support of this claim.",
-        "I know of no fact that serves.",
         AIMessage("", additional_kwargs={"refusal": "No."}),
     ],
 )
@@ -42,6 +38,17 @@ def test_a_declined_argument_has_no_effect(reply):
     v = verify(CLAIM, supporter_says(reply))
     assert [a.id for a in v.arguments] == ["C", "A1"]
     assert [(d.relation, d.reason) for d in v.dropped] == [("support", "declined")]
+
+
+@pytest.mark.parametrize(("label", "reason"), [("Declined", "declined"), ("Echo", "repeat")])
+def test_a_refusal_or_a_repeat_in_any_words_is_read_by_the_model_and_dropped_with_its_branch(label, reason):
+    model = Scripted(sides={"Point 1 for (Bats are blind).": label})
+    v = verify(CLAIM, model, depth=2)
+    assert [a.id for a in v.arguments] == ["C", "A1", "A1.S1", "A1.A1"]
+    assert [(d.parent, d.reason) for d in v.dropped] == [("C", reason)]
+    assert any(
+        "Said before: Point 1 for (Bats are blind).\nText: Point 1 against" in q for q in model.questions
+    )
 
 
 def test_a_sentence_that_begins_with_none_is_an_argument():
@@ -69,7 +76,7 @@ def test_a_reply_longer_than_a_record_holds_counts_as_cut_off(preset):
 def test_repeats_of_the_claim_or_of_another_argument_are_dropped():
     v = verify(
         CLAIM,
-        Scripted(argue=lambda claim, side, n: "Yes, bats are blind!" if side == "for" else "They see."),
+        Scripted(argue=lambda claim, side, n: "BATS are blind!" if side == "for" else "They see."),
         breadth=2,
     )
     assert [a.text for a in v.arguments] == [CLAIM, "They see."]

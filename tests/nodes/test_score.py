@@ -3,6 +3,7 @@ import pytest
 from argllm_graph import contest, verify
 from argllm_graph.errors import InputError
 from argllm_graph.models.calibration import Calibration, Curve
+from argllm_graph.nodes.score import AUTO_BUDGET
 from argllm_graph.prompts import Prompts
 from tests.scripted import Scripted
 
@@ -68,3 +69,32 @@ def test_a_calibration_acts_on_base_scores_and_the_raw_score_is_kept(tmp_path):
 def test_a_calibration_of_another_model_is_refused():
     with pytest.raises(InputError, match="fitted for openai:other"):
         verify(CLAIM, Scripted(), calibration=calibration_for("openai:other"))
+
+
+def test_a_fitted_margin_holds_for_the_models_own_verdicts_unless_one_is_given():
+    cautious = calibration_for("Scripted").model_copy(update={"margin": 0.35})
+    margins = [
+        verify(CLAIM, Scripted(), calibration=cautious, **given).settings.margin
+        for given in ({}, {"margin": 0}, {"evidence": ["Bats see well."]})
+    ]
+    assert margins == [0.35, 0, 0.1]
+
+
+def test_a_calibration_file_of_the_first_release_still_applies(tmp_path):
+    first = calibration_for("Scripted").model_copy(update={"prompts": "ac68be0c1574"})
+    (tmp_path / "c.json").write_text(first.model_dump_json(exclude={"margin"}))
+    assert verify(CLAIM, Scripted(), calibration=tmp_path / "c.json")["A1"].base_score == 0.4
+
+
+def test_auto_depth_stops_where_the_verdict_is_safe():
+    v = verify(CLAIM, Scripted(truths={CLAIM: 0.05}), depth="auto")
+    assert (len(v.arguments), v.verdict, v.settings.depth) == (3, "false", "auto")
+
+
+def test_auto_depth_argues_on_while_the_verdict_could_turn_and_keeps_to_its_budget():
+    v = verify(CLAIM, Scripted(truths={"": 0.5}), depth="auto", margin=0.01)
+    assert len({a.parent for a in v.arguments[1:]}) == 1 + AUTO_BUDGET
+    assert (
+        len(contest(v, {"op": "expand", "target": "C"}, Scripted(), depth="auto").arguments)
+        == len(v.arguments) + 2
+    )

@@ -9,7 +9,12 @@ from argllm_graph.prompts import Prompts, load_prompts
 from tests.scripted import Scripted
 
 
-@pytest.mark.parametrize("name", [f.name for f in fields(Prompts) if f.repr and f.name != "second_opinion"])
+FOR_EMBEDDED_MODELS = ("second_opinion", "recall", "plain_truth")
+
+
+@pytest.mark.parametrize(
+    "name", [f.name for f in fields(Prompts) if f.repr and f.name not in FOR_EMBEDDED_MODELS]
+)
 def test_every_replaced_prompt_reaches_the_model(name):
     default = getattr(Prompts(), name)
     model = Scripted()

@@ -42,11 +42,15 @@ VERIFICATION_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Draw on the ledger's corrections, without its retired sources. Default: on, except in bulk.",
     },
     "preset": {"type": _one_of("default", "paper"), "help": "paper: the ArgLLMs paper's procedure."},
-    "depth": {"type": int, "metavar": "N", "help": "Levels of arguments. Default: 1."},
+    "depth": {"metavar": "N|auto", "help": "Levels of arguments. auto: where they matter. Default: 1."},
     "breadth": {"type": int, "metavar": "N", "help": "Arguments a side. Default: 1."},
     "claim_score": {"type": _one_of("estimated", "neutral"), "help": "The claim's own base score."},
     "semantics": {"type": _one_of("dfquad", "quadratic_energy", "euler"), "help": "How strengths follow."},
-    "margin": {"type": float, "metavar": "X", "help": "This close to 0.5 is undecided. Default: 0.1."},
+    "margin": {
+        "type": float,
+        "metavar": "X",
+        "help": "This close to 0.5 is undecided. Default: fitted, or 0.1.",
+    },
     "scoring": {"type": _one_of("auto", "stated"), "help": "stated: ask for numbers, not probabilities."},
 }
 

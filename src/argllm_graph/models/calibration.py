@@ -17,6 +17,15 @@ def kind_of(origin: str, parent: str | None) -> Kind:
     return "passage" if origin == "evidence" else "claim" if parent is None else "argument"
 
 
+def logit(p: float, bound: float = 1e-9) -> float:
+    p = min(max(p, bound), 1 - bound)
+    return math.log(p / (1 - p))
+
+
+def sigmoid(x: float) -> float:
+    return (1 + math.tanh(x / 2)) / 2
+
+
 class Curve(Frozen):
     """base score = low + (high - low) · sigmoid(slope · logit(raw) + shift)
 
@@ -32,9 +41,7 @@ class Curve(Frozen):
     high: float = Field(default=1, ge=0, le=1)
 
     def __call__(self, raw: float) -> float:
-        raw = min(max(raw, 1e-9), 1 - 1e-9)
-        share = (1 + math.tanh((self.slope * math.log(raw / (1 - raw)) + self.shift) / 2)) / 2
-        return self.low + (self.high - self.low) * share
+        return self.low + (self.high - self.low) * sigmoid(self.slope * logit(raw) + self.shift)
 
 
 class Pooling(NamedTuple):
@@ -50,8 +57,7 @@ class Pooling(NamedTuple):
 
     def __call__(self, p: float, q: float) -> float:
         # Past these bounds a reader is no more often right, and could never be overruled.
-        a, b = (math.log(x / (1 - x)) for x in (min(max(x, 0.005), 0.995) for x in (p, q)))
-        return 1 / (1 + math.exp(-(self.first * a + self.second * b + self.shift)))
+        return sigmoid(self.first * logit(p, 0.005) + self.second * logit(q, 0.005) + self.shift)
 
 
 class Calibration(Frozen):
@@ -66,6 +72,8 @@ class Calibration(Frozen):
     """Scores that were read another way are left raw."""
     curves: dict[Kind, Curve]
     """A kind of statement without a curve keeps its raw scores."""
+    margin: float | None = Field(default=None, ge=0, lt=0.5)
+    """For verdicts that rest on the model's own belief and arguments."""
 
     def mismatch(
         self,

@@ -39,6 +39,12 @@ class Profile:
     embeddings: bool = False
     """Whether evidence is also searched by meaning, with a further download."""
     calibration_file: str | None = None
+    """Its curves and its margin."""
+    recalls: bool = False
+    """Whether it is also asked for the facts with no side to take, which sided arguments must not deny."""
+    claim_checks: tuple[str, ...] = ("truth",)
+    argument_checks: tuple[str, ...] = ("truth",)
+    """The prompts that score truth. The log-odds of several are averaged."""
     reading: ReadingScale = ReadingScale()
 
     @cached_property
@@ -57,6 +63,10 @@ SMOLLM3 = Profile(
     entailment_model=_ENTAILMENT_MODEL,
     embeddings=True,
     calibration_file="smollm3.json",
+    recalls=True,
+    # Worked examples help it to see through myths, but make it doubt plain facts.
+    claim_checks=("truth", "plain_truth"),
+    argument_checks=("plain_truth",),
 )
 SMOLLM2 = Profile(
     name="huggingface:HuggingFaceTB/SmolLM2-1.7B-Instruct",
@@ -65,6 +75,7 @@ SMOLLM2 = Profile(
     entailment_model=_ENTAILMENT_MODEL,
     embeddings=True,
     calibration_file="smollm2.json",
+    recalls=True,
 )
 PROFILES = (SMOLLM3, SMOLLM2)
 DEFAULT_MODEL = SMOLLM3.name

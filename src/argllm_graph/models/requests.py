@@ -34,6 +34,8 @@ class Write:
     until: Literal["sentence", "number"] | None = None
     seed: int | None = None
     schema: Mapping[str, Any] | None = field(default=None, hash=False)
+    avoid: tuple[str, ...] = ()
+    """Words that local weights are kept from writing, if they have a token for them."""
 
 
 @dataclass(frozen=True)

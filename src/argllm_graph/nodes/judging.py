@@ -1,18 +1,45 @@
-"""Ask how likely statements are to be true, and which side they take."""
+"""Ask how likely statements are to be true, which side they take, and whether they say anything new.
 
-from dataclasses import dataclass
+A chat model answers all three. The embedded models leave the last two to their entailment model, which says
+whether a text proves a statement. That is more than being a reason for it, so it calls most good arguments
+neutral, and what counts is which way it leans. docs/accuracy.md says how the numbers were chosen.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from argllm_graph.models import Choose, Prompt, Reply, Request, Write
+from argllm_graph.models.calibration import logit, sigmoid
 from argllm_graph.models.replies import stated_number
-from argllm_graph.nodes import reading
-from argllm_graph.nodes.reading import Sides
 from argllm_graph.options import Options
-from argllm_graph.prompts import Prompts
-from argllm_graph.prompts.scoring import SIDE_LABELS, TRUTH_LABELS
+from argllm_graph.prompts.scoring import DENIAL, READING_LABELS, TRUTH_CHECKS, said_before
 from argllm_graph.resources import Resources
+from argllm_graph.sentences import sentence_spans, terms
 from argllm_graph.state import Candidate
 
+if TYPE_CHECKING:
+    from argllm_graph.models.local.entailment import Entailment
+
 NUMBER_TOKENS = 64
+COMPARED = 6
+"""An argument is compared with this many of those before it, so that the cost stays linear."""
+LEAN = 0.4
+"""Turns the log-odds of entailment against contradiction into how much an argument bears on its parent."""
+RESTATES, REPEATS, SURE = 0.8, 0.5, 0.9
+CONTEXT_CHARACTERS = 600
+
+Statement: TypeAlias = Mapping[str, Any]
+
+
+class Sides(NamedTuple):
+    """How likely a text is to speak for a statement, against it, or neither."""
+
+    support: float
+    attack: float
+    neither: float
 
 
 @dataclass
@@ -20,56 +47,164 @@ class Judgement:
     truth: float = 1.0
     sides: Sides | None = None
     """None for the claim, and for the paper's arguments, whose one score covers their side too."""
-    declined: bool = False
-    """A content filter refused to score one of the model's own arguments."""
+    dropped: Literal["declined", "repeat"] | None = None
+    doubt: float = 0.0
+    """How firmly the facts that the model recalled unprompted rule this argument out."""
 
 
-def judge(
-    candidates: list[Candidate], context: str | None, options: Options, resources: Resources
-) -> tuple[dict[str, Judgement], list[Reply]]:
-    """A judgement of each candidate, and the replies that they took."""
-    entailment, prompts = resources.entailment, resources.prompts
-    judgements = {candidate["id"]: Judgement() for candidate in candidates}
-    requests: dict[tuple[str, str], Request] = {}
-    for candidate in candidates:
-        label, text, parent = candidate["id"], candidate["text"], candidate["parent_text"]
-        requests[label, "truth"] = truth_request(candidate, context, options, prompts)
-        if candidate["parent"] is None or options.paper:
-            continue
+@dataclass
+class Judge:
+    """Judges one round of new statements. `known` is the whole tree so far, parents first."""
+
+    known: Sequence[Statement]
+    context: str | None
+    options: Options
+    resources: Resources
+    replies: list[Reply] = field(default_factory=list)
+
+    def __call__(self, new: Sequence[Candidate]) -> dict[str, Judgement]:
+        judgements = {candidate["id"]: Judgement() for candidate in new}
+        read = [c for c in new if c["parent"] and self.options.procedure.reads_arguments]
+        entailment = self.resources.entailment
         if entailment:
-            judgements[label].sides = reading.argument_sides(entailment, text, parent)
-        else:
-            prompt = prompts.side.fill(context, statement=text, parent=parent)
-            requests[label, "sides"] = Choose(prompt, SIDE_LABELS, may_refuse=candidate["origin"] == "model")
+            read_sides(entailment, read, judgements)
+            read_repeats(entailment, read, self.known, judgements)
+        self._ask([c for c in new if not judgements[c["id"]].dropped], [] if entailment else read, judgements)
+        if entailment and self.context and self.options.procedure.reads_arguments:
+            for candidate in (c for c in new if not judgements[c["id"]].dropped):
+                judgement = judgements[candidate["id"]]
+                judgement.truth = truth_given(entailment, self.context, candidate["text"], judgement.truth)
+        return judgements
 
-    replies = resources.scorer.ask(list(requests.values())) if requests else []
-    written = {c["id"] for c in candidates if c["origin"] == "model" and c["parent"]}
-    for (label, about), reply in zip(requests, replies, strict=True):
-        if reply.refused and label in written:
-            judgements[label].declined = True
-            continue
-        setattr(judgements[label], about, truth_in(reply) if about == "truth" else sides_in(reply))
-    if entailment and context and not options.paper:
-        for candidate in candidates:
+    def _ask(self, rated: list[Candidate], read: list[Candidate], judgements: dict[str, Judgement]) -> None:
+        asked = [(c, "truth", request) for c in rated for request in self._truth_requests(c)]
+        for candidate, earlier in with_earlier(read, self.known):
+            said = said_before(statement["text"] for statement in earlier)
+            prompt = self.resources.prompts.side.fill(
+                self.context, statement=candidate["text"], parent=candidate["parent_text"], earlier=said
+            )
+            asked.append(
+                (candidate, "sides", Choose(prompt, READING_LABELS, may_refuse=is_written(candidate)))
+            )
+        replies = self.resources.scorer.ask([request for *_, request in asked]) if asked else []
+        self.replies += replies
+        truths: dict[str, list[float]] = {}
+        for (candidate, about, _), reply in zip(asked, replies, strict=True):
             judgement = judgements[candidate["id"]]
-            judgement.truth = reading.truth_given(entailment, context, candidate["text"], judgement.truth)
-    return judgements, replies
+            if reply.refused and is_written(candidate):  # A content filter would not score it.
+                judgement.dropped = "declined"
+            elif about == "truth":
+                truths.setdefault(candidate["id"], []).append(truth_in(reply))
+            else:
+                support, attack, neither, echo, declined = reply.probabilities
+                judgement.sides = Sides(support, attack, neither + echo + declined)
+                if is_written(candidate) and echo + declined > 0.5:
+                    judgement.dropped = "repeat" if echo > declined else "declined"
+        for label, found in truths.items():
+            judgements[label].truth = sigmoid(fmean(map(logit, found))) if found[1:] else found[0]
+
+    def _truth_requests(self, candidate: Candidate) -> list[Request]:
+        prompts, profile, context = self.resources.prompts, self.resources.profile, self.context
+        statement, parent = candidate["text"], candidate["parent_text"]
+        if not self.options.procedure.reads_arguments:
+            template = prompts.paper_argument_confidence if parent else prompts.paper_claim_confidence
+            side = "for" if candidate["relation"] == "support" else "against"
+            return [number_request(template.fill(context, statement=statement, parent=parent, side=side))]
+        stated = number_request(prompts.confidence.fill(context, statement=statement))
+        if self.options.scoring == "stated":
+            return [stated]
+        return [
+            Choose(
+                getattr(prompts, name).fill(context, statement=statement),
+                TRUTH_CHECKS[name],
+                stated,
+                may_refuse=True,
+            )
+            for name in (profile.argument_checks if parent else profile.claim_checks)
+        ]
 
 
-def truth_request(candidate: Candidate, context: str | None, options: Options, prompts: Prompts) -> Request:
-    statement = candidate["text"]
-    if options.paper:
-        template = (
-            prompts.paper_argument_confidence if candidate["parent"] else prompts.paper_claim_confidence
-        )
-        side = "for" if candidate["relation"] == "support" else "against"
-        return number_request(
-            template.fill(context, statement=statement, parent=candidate["parent_text"], side=side)
-        )
-    stated = number_request(prompts.confidence.fill(context, statement=statement))
-    if options.scoring == "stated":
-        return stated
-    return Choose(prompts.truth.fill(context, statement=statement), TRUTH_LABELS, stated, may_refuse=True)
+def is_written(candidate: Statement) -> bool:
+    """Only the model's own arguments are ever dropped."""
+    return candidate["origin"] == "model" and candidate["parent"] is not None
+
+
+def with_earlier(
+    new: Sequence[Candidate], known: Iterable[Statement]
+) -> list[tuple[Candidate, list[Statement]]]:
+    """Each of the model's new arguments with the nearest before it: its siblings, then its parent's."""
+    wanted = {c["id"]: c for c in new}
+    children: dict[str | None, list[Statement]] = {}
+    parents: dict[str | None, str | None] = {}
+    found = []
+    for statement in known:
+        parent = parents[statement["id"]] = statement["parent"]
+        if wanted.get(statement["id"]) is statement:
+            uncles = [s for s in children.get(parents.get(parent), [])[-COMPARED:] if s["id"] != parent]
+            nearest = [*uncles, *children.get(parent, [])[-COMPARED:]][-COMPARED:]
+            found.append((wanted[statement["id"]], nearest if is_written(statement) else []))
+        children.setdefault(parent, []).append(statement)
+    return found
+
+
+def read_sides(entailment: "Entailment", new: Sequence[Candidate], judgements: dict[str, Judgement]) -> None:
+    """Find each argument's side. One that follows from its parent, or from its denial, adds no reason."""
+    leans = [
+        math.tanh(LEAN * math.log(max(implies, 1e-9) / max(contradicts, 1e-9)))
+        for implies, contradicts, _ in entailment.read([(c["text"], c["parent_text"]) for c in new])
+    ]
+    sources = [
+        c["parent_text"] if lean > 0 else DENIAL.format(c["parent_text"])
+        for c, lean in zip(new, leans, strict=True)
+    ]
+    follows = entailment.read([(source, c["text"]) for source, c in zip(sources, new, strict=True)])
+    for candidate, lean, (implied, *_) in zip(new, leans, follows, strict=True):
+        judgements[candidate["id"]].sides = Sides(max(lean, 0), max(-lean, 0), 1 - abs(lean))
+        if is_written(candidate) and implied > RESTATES:
+            judgements[candidate["id"]].dropped = "repeat"
+
+
+def read_repeats(
+    entailment: "Entailment",
+    new: Sequence[Candidate],
+    known: Sequence[Statement],
+    judgements: dict[str, Judgement],
+) -> None:
+    """Let a fact count once, and doubt an argument that contradicts a recalled fact.
+
+    Told which side to take, a small model invents what that side needs, and then believes it.
+    """
+
+    def kept(statement: Statement) -> bool:
+        return statement["id"] not in judgements or not judgements[statement["id"]].dropped
+
+    compared = [(c, other) for c, earlier in with_earlier(new, filter(kept, known)) for other in earlier]
+    texts = [(other["text"], c["text"]) for c, other in compared]
+    readings = entailment.read([*texts, *((b, a) for a, b in texts)])
+    for (candidate, other), forth, back in zip(compared, readings, readings[len(texts) :], strict=False):
+        judgement = judgements[candidate["id"]]
+        if kept(other) and max(forth[0], back[0]) > REPEATS:
+            judgement.dropped = "repeat"
+        elif other["relation"] is None and other["parent"] == candidate["parent"]:
+            judgement.doubt = forth[1]
+
+
+def truth_given(entailment: "Entailment", context: str, statement: str, belief: float) -> float:
+    """A small model overlooks its context. Where that plainly settles a statement, it outranks the belief."""
+    sentences = [context[start:end] for start, end in sentence_spans(context)]
+    needs, *words = map(set, terms([statement, *sentences]))
+    kept, room = [], CONTEXT_CHARACTERS
+    for i in sorted(range(len(sentences)), key=lambda i: -len(words[i] & needs)):
+        if words[i] & needs and len(sentences[i]) <= room:
+            kept.append(i)
+            room -= len(sentences[i])
+    # The entailment model finds contradictions between texts that are merely about different things.
+    if not kept or 2 * len(needs & set().union(*(words[i] for i in kept))) < len(needs):
+        return belief
+    ((support, attack, neither),) = entailment.read(
+        [(" ".join(sentences[i] for i in sorted(kept)), statement)]
+    )
+    return support + neither * belief if max(support, attack) >= SURE else belief
 
 
 def number_request(prompt: Prompt) -> Write:
@@ -78,7 +213,3 @@ def number_request(prompt: Prompt) -> Write:
 
 def truth_in(reply: Reply) -> float:
     return reply.probabilities[0] if reply.probabilities else stated_number(reply)
-
-
-def sides_in(reply: Reply) -> Sides:
-    return Sides(*reply.probabilities)

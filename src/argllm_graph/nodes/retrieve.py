@@ -25,7 +25,7 @@ def retrieve(
         if sources
         else ([], 0)
     )
-    argues = not sources and options.depth > 0
+    argues = not sources and options.levels > 0
     root: Candidate = {
         "id": CLAIM,
         "parent": None,
@@ -47,7 +47,7 @@ def retrieve(
             "unread_passages": unread,
             "unread_files": Evidence(sources).skipped,
         },
-        "topics": [{"id": CLAIM, "text": claim, "levels": options.depth}] if argues else [],
+        "topics": [{"id": CLAIM, "text": claim, "levels": options.levels}] if argues else [],
         "candidates": [root],
         "retrieved": Retrieved.of(passages).to_dict() if passages else None,
         "verification": None,

@@ -24,10 +24,12 @@ def first_revision(state: Work) -> Verification:
         labels[candidate["id"]] = label = next_id(parent, candidate["relation"] or "support", taken)
         taken.add(label)
         arguments.append({**candidate, "id": label, "parent": parent})
-    settings = state["settings"] | options.model_dump(include={"preset", "depth", "breadth", "margin"})
+    settings = state["settings"] | options.model_dump(
+        include={"preset", "depth", "breadth", "margin"}, exclude_none=True
+    )
     settings |= {
         "semantics": options.semantics or "dfquad",
-        "two_way": options.paper,
+        "two_way": options.procedure.two_way,
         "claim_score": "neutral" if inquiry["evidence"] else options.claim_score,
         "evidence": inquiry["evidence"],
         "unread_passages": inquiry.get("unread_passages", 0),

@@ -14,6 +14,9 @@ from argllm_graph.errors import InputError
 from argllm_graph.prompts import arguing, baselines, evidence, paper, scoring
 from argllm_graph.prompts.template import Template
 
+FIRST_FINGERPRINT = "ac68be0c1574"
+"""That of the default prompts of release 0.1.0."""
+
 
 @dataclass(frozen=True)
 class Prompts:
@@ -21,7 +24,9 @@ class Prompts:
 
     support: Template = arguing.SUPPORT
     attack: Template = arguing.ATTACK
+    recall: Template = arguing.RECALL
     truth: Template = scoring.TRUTH
+    plain_truth: Template = scoring.PLAIN_TRUTH
     confidence: Template = scoring.CONFIDENCE
     side: Template = scoring.SIDE
     passage: Template = evidence.PASSAGE

@@ -193,7 +193,7 @@ class Settings(Frozen):
     """The paper's verdict: true above 0.5, else false."""
 
     preset: Note | None = None
-    depth: int | None = None
+    depth: int | Literal["auto"] | None = None
     breadth: int | None = None
     claim_score: Note | None = None
     model: Note | None = None

@@ -42,19 +42,27 @@ class Job:
     prompt: Row
     finished: Callable[[list[int]], bool]
     sampler: torch.Generator | None = None
+    banned: Sequence[int] = ()
     written: list[int] = field(default_factory=list)
     done: Future[Tensor] = field(default_factory=Future)
 
     def advance(self, logits: Tensor, likeliest: list[int], draft: list[int]) -> None:
         """Write the next token, and more for as long as the draft guessed them."""
         for i, (token, guess) in enumerate(zip(likeliest, [*draft, None], strict=True)):
-            self.written.append(token if self.sampler is None else sample(logits[i], self.sampler))
+            self.written.append(self._choice(logits[i], token))
             if self.finished(self.written):
                 if self.done.set_running_or_notify_cancel():
                     self.done.set_result(logits[i].clone())
                 return
             if self.written[-1] != guess:
                 return
+
+    def _choice(self, logits: Tensor, likeliest: int) -> int:
+        if self.sampler is None and likeliest not in self.banned:
+            return likeliest
+        allowed = logits.cpu().float().clone()
+        allowed[list(self.banned)] = -torch.inf
+        return int(allowed.argmax()) if self.sampler is None else sample(allowed, self.sampler)
 
     def draft(self, length: int) -> list[int]:
         """What followed the last token in the end of the prompt: arguments often repeat the claim's words."""
@@ -68,7 +76,7 @@ class Job:
 
 
 def sample(logits: Tensor, generator: torch.Generator) -> int:
-    probabilities, tokens = (logits.cpu().float() / TEMPERATURE).softmax(-1).topk(min(TOP_K, len(logits)))
+    probabilities, tokens = (logits / TEMPERATURE).softmax(-1).topk(min(TOP_K, len(logits)))
     nucleus = probabilities[probabilities.cumsum(-1) - probabilities < TOP_P]
     return int(tokens[torch.multinomial(nucleus, 1, generator=generator)])
 

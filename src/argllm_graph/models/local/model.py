@@ -101,8 +101,12 @@ class LocalModel:
         if isinstance(request, Choose):
             return Job(self._encode(request.prompt, room=1), finished=lambda _: True)
         sampler = None if request.seed is None else torch.Generator().manual_seed(request.seed)
+        banned = [token for word in request.avoid for token in self._spellings(word, whole_only=True)]
         return Job(
-            self._encode(request.prompt, request.max_tokens), partial(self._finished, request), sampler
+            self._encode(request.prompt, request.max_tokens),
+            partial(self._finished, request),
+            sampler,
+            banned,
         )
 
     def _encode(self, prompt: Prompt, room: int) -> Row:
@@ -142,14 +146,14 @@ class LocalModel:
     def _finished(self, request: Write, written: list[int]) -> bool:
         return len(written) >= request.max_tokens or self._ended(request, written)
 
-    def _first_tokens(self, label: str) -> list[int]:
+    def _first_tokens(self, label: str, whole_only: bool = False) -> list[int]:
         """The tokens that spell the label, or failing that begin it."""
         spellings = [space + case for space in ("", " ") for case in (label, label.lower(), label.title())]
         with self._tokenizing:
             encoded = [self._tokenizer.encode(spelling, add_special_tokens=False) for spelling in spellings]
         whole = {tokens[0] for tokens in encoded if len(tokens) == 1}
         begun = {tokens[0] for tokens in encoded if len(self._decode(tokens[:1]).strip()) > 2}
-        return sorted(whole | begun | {encoded[0][0]})
+        return sorted(whole if whole_only else whole | begun | {encoded[0][0]})
 
     def _reply(self, request: Request, job: Job, logits: Tensor) -> Reply:
         text = self._decode(job.written).strip()
