@@ -8,7 +8,6 @@ from argllm_graph.models.profiles import PROFILES
 from argllm_graph.prompts import Prompts, load_prompts
 from tests.scripted import Scripted
 
-
 FOR_EMBEDDED_MODELS = ("second_opinion", "recall", "plain_truth")
 
 
