@@ -3,9 +3,8 @@ import random
 import pytest
 from sklearn import metrics
 
-from argllm_graph.evaluation.contestability import reach
 from argllm_graph.evaluation.metrics import measure, paired_difference
-from argllm_graph.evaluation.outcome import Answered, Failed
+from argllm_graph.evaluation.outcome import Answered, Failed, reach
 from argllm_graph.verification import Settings, Usage, Verification, verdict_of
 
 

@@ -68,7 +68,7 @@ def command(
 
     from argllm_graph.evaluation import ReplyStore, evaluate, read_examples, uncalibrated
     from argllm_graph.evaluation.methods import chosen
-    from argllm_graph.evaluation.tables import evaluation_view
+    from argllm_graph.evaluation.report import check_format, evaluation_view
     from argllm_graph.ledger.storage import ReadOnlyLedger
     from argllm_graph.verifier import Verifier
 
@@ -80,8 +80,6 @@ def command(
     store = store or user_cache_path("argllm-graph", appauthor=False) / "replies.db"
     _check_places([path for path in (fit, plot, output) if path], [*files, store])
     if plot:
-        from argllm_graph.evaluation.plot import check_format
-
         check_format(plot)
     ledger = ReadOnlyLedger(db) if models.given["precedents"] else None
     verifier, rows = Verifier(ledger=ledger, **models.load()), sum(map(len, data.values()))
@@ -125,10 +123,11 @@ def _note_failures(evaluation: "Evaluation") -> None:
 
 
 def _draw(evaluation: "Evaluation", path: Path) -> None:
+    from argllm_graph.evaluation.report import calibration_plot
+
     try:
-        from argllm_graph.evaluation.plot import calibration_plot
+        calibration_plot(evaluation.scores).savefig(path)
     except MissingExtraError as error:
         note(f"No calibration plot was drawn. {error}")
     else:
-        calibration_plot(evaluation.scores).savefig(path)
         note(f"Calibration plot: {path}")

@@ -7,11 +7,10 @@ from functools import cached_property, partial
 from typing import Any
 
 from argllm_graph.errors import ArgLLMError, InputError, ModelError
-from argllm_graph.evaluation.contestability import reach
 from argllm_graph.evaluation.examples import POOLED, Example
 from argllm_graph.evaluation.methods import METHODS, chosen
 from argllm_graph.evaluation.metrics import Scores, measure
-from argllm_graph.evaluation.outcome import Answered, Failed, Outcome
+from argllm_graph.evaluation.outcome import Answered, Failed, Outcome, reach
 from argllm_graph.evaluation.store import ReplyStore
 from argllm_graph.jobs import side_by_side, tried
 from argllm_graph.verification import Usage, Verdict, Verification

@@ -19,3 +19,15 @@ ARGUMENT_CONFIDENCE = Template(
     "How sure are you that this argument is both true and a compelling case {side} the claim? " + _NUMBER,
     lead=_LEAD,
 )
+
+# Its baselines, which `argllm eval` compares verifications with.
+_ASK = "Is this claim true or false?"
+_ANSWER = "Answer:"
+
+DIRECT = Template("Claim: {statement}\n\n" + _ASK + " Answer with one word: True or False.", lead=_ANSWER)
+REASONING = Template("Claim: {statement}\n\n" + _ASK + " Think it through step by step, then conclude.")
+CONCLUSION = Template(
+    "Claim: {statement}\n\nReasoning: {reasoning}\n\n"
+    "Going by this reasoning, is the claim true or false? Answer with one word: True or False.",
+    lead=_ANSWER,
+)

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from pydantic import TypeAdapter
 
 from argllm_graph.errors import InputError
-from argllm_graph.prompts import arguing, baselines, evidence, paper, scoring
+from argllm_graph.prompts import arguing, evidence, paper, scoring
 from argllm_graph.prompts.template import Template
 
 FIRST_FINGERPRINT = "ac68be0c1574"
@@ -38,9 +38,9 @@ class Prompts:
     paper_claim_confidence: Template = paper.CLAIM_CONFIDENCE
     paper_argument_confidence: Template = paper.ARGUMENT_CONFIDENCE
     # The baselines shape no verification, so they stay out of the fingerprint.
-    direct: Template = field(default=baselines.DIRECT, repr=False)
-    reasoning: Template = field(default=baselines.REASONING, repr=False)
-    conclusion: Template = field(default=baselines.CONCLUSION, repr=False)
+    direct: Template = field(default=paper.DIRECT, repr=False)
+    reasoning: Template = field(default=paper.REASONING, repr=False)
+    conclusion: Template = field(default=paper.CONCLUSION, repr=False)
 
     def __post_init__(self) -> None:
         for slot in fields(self):
