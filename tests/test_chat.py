@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -62,6 +63,37 @@ def test_a_statement_is_an_argument_or_else_a_new_claim(talk, ledger):
     talk.answers["side"] = "Unrelated"
     talk("Coal is unreliable.")
     assert (talk.v.claim, ledger.get(first).revision) == ("Coal is unreliable.", 0)
+
+
+DOCUMENT = b"Bats are not blind at all."
+ENCODED = base64.b64encode(DOCUMENT).decode()
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "text-plain", "text": DOCUMENT.decode(), "title": "bats.txt"},
+        {"type": "file", "base64": ENCODED, "mime_type": "text/plain", "extras": {"filename": "bats.txt"}},
+        {"type": "file", "data": ENCODED, "mimeType": "text/plain", "metadata": {"filename": "bats.txt"}},
+        {"type": "file", "file": {"file_data": f"data:text/plain;base64,{ENCODED}", "filename": "bats.txt"}},
+    ],
+)
+def test_an_attached_document_is_argued_from_and_keeps_its_source_when_rescored(talk, ledger, block):
+    talk.model.sides["not blind"] = "Against"
+    assert "From bats.txt" in talk([{"type": "text", "text": "See this."}, block])
+    talk("0.7")
+    assert ledger.get(talk.v.id).revision == 0
+    talk("yes")
+    quoted = ledger.get(talk.v.id)["A2"]
+    assert (quoted.text, quoted.source.name, quoted.base_score) == (DOCUMENT.decode(), "bats.txt", 0.7)
+
+
+def test_no_path_in_a_message_is_read(talk, tmp_path):
+    (path := tmp_path / "private.txt").write_text("Bats keep secrets.")
+    talk.answers["kind"] = "Chat"
+    talk(f"attach {path}")
+    assert "comes with its content" in talk([{"type": "file", "url": path.as_uri()}])
+    assert "secrets" not in "".join(talk.model.questions)
 
 
 def test_a_greeting_is_not_verified():

@@ -7,6 +7,7 @@ import base64
 import binascii
 import mimetypes
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, Literal, NotRequired, Unpack
 
 from langchain_core.messages import AIMessage, AnyMessage
@@ -122,7 +123,9 @@ class ChatNodes:
             ),
             author=self.author,
             new_claims=self.new_claims,
-            attached=(lambda v: self._argue_from(v, documents)) if documents else None,
+            attached=partial(self.verifier.add_evidence, evidence=documents, author=self.author, store=False)
+            if documents
+            else None,
         )
         move = Move(node="answer", lines=turn.lines, show=turn.show, proposal=turn.proposal)
         if turn.open:
@@ -133,9 +136,6 @@ class ChatNodes:
         elif revised := turn.revised or (v and turn.sign_off and v.sign(**turn.sign_off, author=self.author)):
             move |= {"node": "contest", "revised": revised.to_dict()}
         return {"verification": v.to_dict() if v else None, "memory": turn.memory, "move": move}
-
-    def _argue_from(self, v: Verification, documents: list[Document]) -> Verification:
-        raise InputError("A document can be attached only to a new claim.")
 
     def verify(self, state: Chat) -> Chat:
         stream = get_stream_writer()

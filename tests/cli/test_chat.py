@@ -117,6 +117,13 @@ def test_chat_verifies_explains_and_contests(argllm, ledger):
     assert (row.revision, row.verdict) == (1, "undecided")
 
 
+def test_a_terminal_attaches_the_file_that_is_typed(argllm, ledger, tmp_path):
+    (tmp_path / "my notes.md").write_text("Bats are blind from birth.")
+    result = argllm("chat", V.id, input=f"attach {tmp_path}/none.md\nattach {tmp_path}/my notes.md\nyes\n")
+    assert "cannot be read: No such file" in result.stderr
+    assert ledger.get(V.id)["S2"].source.name == "my notes.md"
+
+
 def test_chat_resumes_a_stored_verification_with_no_model(argllm, ledger, server):
     printed = argllm("chat", V.id[:4], "--json", input="what if A1 were false?\nA1 to 30%\n").stdout
     supposed, edited = map(json.loads, printed.splitlines())

@@ -121,6 +121,13 @@ def test_an_own_argument_shows_a_score_that_can_be_changed_and_asks_no_model(tal
     assert (talk.v.revision, talk.v["A3"].base_score, talk.model.questions) == (1, 0.6, [])
 
 
+def test_a_proposed_argument_can_be_changed_in_any_words_or_withdrawn(talk):
+    talk("they squint", kind="Fact", side="Against")
+    assert "Add S2, a support" in talk("that was meant in favour", follow_up="Detail", commands="flip it")
+    talk("drop it")
+    assert "Nothing is waiting" in talk("yes")
+
+
 def test_more_arguments_against_are_written_once_and_stored_as_shown(talk):
     shown = talk("any more against?", commands="expand C against")
     talk.model.questions.clear()

@@ -26,8 +26,14 @@ def test_a_command_is_exact_and_loads_no_model(words):
         ("drop A1's support", "remove all supports of A1", "remove A1.S1"),
         ("the final con is a tenth", "set last objection 0.1", "set_score A2 0.1"),
         ("the echo one is on the wrong side", "flip [echo and sound]", "set_relation S2 attack"),
-        ("S2 misses that Owls hoot, ok?", 'attack S2 "owls do hoot"', "add S2 attack Owls hoot."),
+        (
+            "S2 misses that barn owls hoot, ok?",
+            'attack S2 "barn owls do hoot"',
+            "add S2 attack Barn owls hoot.",
+        ),
         ("S1 out, and out again", "remove S1; remove S1", "remove S1"),
+        ("the last two cons can go", "remove last two objections", "remove A1; remove A2"),
+        ("and barn owls hoot", 'add objection "barn owls hoot"', "add C attack Barn owls hoot."),
         ("S1 out", '{"answer": "remove S1"}', "remove S1"),
     ],
 )
@@ -43,6 +49,8 @@ def test_a_models_reading_is_worked_out_against_the_tree_and_is_never_exact(word
         ("one should go", "remove A2", "Which argument"),
         ("the owl one should go", "remove [owl]", "Which argument"),
         ("put that at 0.4", "set it 0.4", "Which argument"),
+        ("remove any doubt about A1", "remove all doubts about A1", "What should happen to A1"),
+        ("drop an objection", "remove objection", "A1 or A2"),
         ("A7 should go", "remove A7", "A7"),
         ("S1 should be", "unfinished", "the rest"),
         ("S1 should be", "set S1", "score of S1"),
@@ -58,7 +66,7 @@ def test_in_doubt_it_asks_and_proposes_nothing(words, commands, question):
     assert question in reading.question
 
 
-@pytest.mark.parametrize("kind", ["Suppose", "Keep", "Chat", "Question"])
+@pytest.mark.parametrize("kind", ["Suppose", "Refuse", "Chat", "Question"])
 def test_only_a_request_gives_edits(kind):
     assert read("S1 could go", kind=kind, commands="remove S1").edits == []
 

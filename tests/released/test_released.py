@@ -141,6 +141,12 @@ def test_the_chat_opens_whole_and_goes_on(opened):
     assert state["verification"]["claim"] == "Cats purr."
 
 
+def test_the_chats_open_what_if_can_still_be_accepted(opened):
+    chat = create_chat("no such model", checkpointer=opened("chat.db"))
+    state = chat.invoke({"messages": [("user", "do it")]}, THREAD)
+    assert Verification.load(state["verification"])["S1"].base_score == 0.9
+
+
 def test_the_half_finished_batch_keeps_its_rows_and_does_the_rest(release, monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL")
     output, model = release / "batch.jsonl", Scripted()

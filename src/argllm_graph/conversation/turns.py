@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -9,7 +10,7 @@ from typing_extensions import TypedDict
 
 from argllm_graph.conversation import answers, proposals
 from argllm_graph.conversation.proposals import Proposal
-from argllm_graph.errors import ArgLLMError
+from argllm_graph.errors import ArgLLMError, InputError
 from argllm_graph.models.requests import Model
 from argllm_graph.objections import Exchange, Reading, grammar, interpret
 from argllm_graph.objections.interpreter import is_claim
@@ -19,6 +20,7 @@ from argllm_graph.verification import (
     Decision,
     Edit,
     Relation,
+    Remove,
     StoredEdit,
     Verification,
     needs_model,
@@ -161,7 +163,11 @@ class _Conversation:
     def __post_init__(self) -> None:
         self.exchanges = [Exchange(*pair) for pair in self.memory.get("exchanges", [])]
         self.proposed = [StoredEdit.model_validate(edit) for edit in self.memory.get("proposed", [])]
-        self.it = it if (it := self.memory.get("it")) and it in self.v else None
+        current = self.proposed if self.memory.get("revision") == self.v.revision else []
+        self.added = [node.id for edit in current if edit.op in ("add", "expand") for node in edit.after]
+        self.shown = self.v.rebase(current) if self.added else self.v
+        """With any proposed arguments, which can be asked about and changed before they count."""
+        self.it = it if (it := self.memory.get("it")) and it in self.shown else None
         self.reading: Reading | None = None
         self.follows = False
 
@@ -189,21 +195,31 @@ class _Conversation:
                 return self.ask_why(verdict.lower())
             case "open", {"id": id} if self.new_claims:
                 return Turn(open=id)
-            case "verify", {"claim": claim} if self.new_claims and (claim or self.exchanges):
+            case "verify", {"claim": claim} if self.new_claims and self.is_new(claim):
                 return Turn(claim=grammar.sentence(claim or self.exchanges[0].said))
-        return self.amend() or self.act_on(
-            interpret(self.said, self.v, self.model, earlier=self.open_exchanges(), it=self.it)
-        )
+        return self.act_on(self.read())
 
-    def open_exchanges(self) -> list[Exchange]:
-        """A reason is read as a message of its own."""
-        return [] if "wanted" in self.memory else self.exchanges
+    def is_new(self, claim: str | None) -> bool:
+        """Unlike "verify A1"."""
+        if claim is None:
+            return bool(self.exchanges)
+        return not any(label in self.v for label in grammar.mentioned(claim, self.v))
+
+    def read(self) -> Reading:
+        earlier = [] if "wanted" in self.memory else self.exchanges  # A reason is a message of its own.
+        with suppress(InputError):
+            # A command's positions count only the arguments that are stored.
+            if self.added and (edits := grammar.parse(self.said, self.v)):
+                return Reading(edits, exact=True)
+        return interpret(self.said, self.shown, self.model, earlier=earlier, it=self.it)
 
     def act_on(self, reading: Reading) -> Turn:
         self.reading, self.follows = reading, reading.follows
         if (wanted := self.memory.get("wanted")) and (edits := self.as_reason(reading, wanted)):
             self.follows = True
             return self.propose(self.make(proposals.reaching(wanted, self.v, proposals.scored(edits))))
+        if reading.edits and all(getattr(edit, "target", None) in self.added for edit in reading.edits):
+            return self.amend(reading.edits)
         if reading.edits:
             return self.change(reading)
         match reading.kind:
@@ -256,17 +272,18 @@ class _Conversation:
             return self.propose(after, nothing=answers.NO_ARGUMENT if expands else answers.ALREADY_SO)
         return self.settle(after, *["The earlier proposal was dropped."] * bool(self.proposed))
 
-    def amend(self) -> Turn | None:
-        """Change the score, text or side of an argument that is only proposed so far."""
-        added = [edit.after[0].id for edit in self.proposed if edit.op == "add"]
-        if not added or self.memory.get("revision") != self.v.revision:
-            return None
-        said = f"it {self.said}" if re.fullmatch(grammar.SCORE, self.said) else self.said
-        changes = grammar.parse(said, self.v.rebase(self.proposed), it=added[0] if len(added) == 1 else None)
-        if not changes or not (edits := proposals.amended(self.proposed, changes)):
-            return None
+    def amend(self, changes: list[Edit]) -> Turn:
+        """Change arguments that are only proposed so far."""
         self.follows = True
-        return self.propose(self.make(edits))
+        own = all(
+            node.origin == "person" for edit in self.proposed for node in edit.after if node.id not in self.v
+        )
+        if own and (edits := proposals.amended(self.proposed, changes)):
+            return self.propose(self.make(edits))
+        if len(self.added) == 1 and changes == [Remove(target=self.added[0])]:
+            return self.drop()
+        # A quotation keeps its source, and a model's argument its origin, so these are edited as any other.
+        return self.propose(self.shown.contest(changes, author=self.author, group=self.proposed[0].group))
 
     def make(self, edits: Sequence[Edit]) -> Verification:
         """The next revision, with the person's own words as the reason unless one was given."""
@@ -284,12 +301,15 @@ class _Conversation:
         self, after: Verification, *, supposed: bool = False, nothing: str = answers.ALREADY_SO
     ) -> Turn:
         proposal, made = proposals.describe(self.v, after), after.edits[self.v.revision :]
+        notes = [note for note in words.planted(after) if note not in words.planted(self.v)]
         if not proposal["edits"]:
             return self.tell(nothing)
         ask = 'Say "yes" to make that change' + ("." if supposed else ', "no" to drop it, or correct me.')
-        lines = [*proposal["edits"], proposal["summary"], f"Nothing is stored yet. {ask}"]
-        if any(edit.op == "add" for edit in made):
-            alone = ' "verify it" checks it as a claim of its own.' * (self.new_claims and not self.follows)
+        lines = [*proposal["edits"], proposal["summary"], *notes, f"Nothing is stored yet. {ask}"]
+        if sum(edit.op == "add" for edit in made) == 1:
+            alone = ' "verify it" checks it as a claim of its own.' * (
+                self.new_claims and self.reading is not None and not (self.follows or self.reading.exact)
+            )
             lines[-1] += f' A number, such as "0.6", gives the argument another score.{alone}'
         memory = self.remembering(" ".join(proposal["edits"]), _subject(made))
         memory |= {
@@ -344,8 +364,12 @@ class _Conversation:
         return Turn([question], self.remembering(question, it), reading=self.reading)
 
     def explain(self, labels: Sequence[str]) -> Turn:
-        ids = [self.v[label].id for label in labels]
-        lines = [line for label in ids or [CLAIM] for line in answers.about(self.v, label)]
+        ids = [self.shown[label].id for label in labels]
+        lines = [
+            line
+            for label in ids or [CLAIM]
+            for line in answers.about(self.v if label in self.v else self.shown, label)
+        ]
         self.memory = self.memory | {
             "id": self.v.id,
             "it": ids[0] if len(ids) == 1 and ids != [CLAIM] else None,
@@ -362,5 +386,6 @@ class _Conversation:
 
 
 def _subject(made: Sequence[StoredEdit]) -> str | None:
-    touched = {node.id for edit in made for node in edit.after or edit.before[:1]}
+    added = [edit for edit in made if edit.op == "add"]
+    touched = {node.id for edit in added or made for node in edit.after or edit.before[:1]}
     return touched.pop() if len(touched) == 1 else None

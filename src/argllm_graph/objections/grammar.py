@@ -26,14 +26,14 @@ _DOWN, _UP = (
     ("raise", "increase", "strengthen", "stronger"),
 )
 PLACES = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "sixth": 5, "last": -1}
-_TIMES = {"two": 2, "three": 3, "four": 4, "five": 5}
+NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5}
 _SIDES = dict.fromkeys(["objection", "attack", "argument against", "point against", "against"], "attack")
 _SIDES |= dict.fromkeys(
     ["support", "supporting argument", "argument in favour", "point in favour"], "support"
 )
 _SIDES |= dict.fromkeys(["argument in favor", "point in favor", "in support of", "for"], "support")
 
-_STEP = "|".join(filter(None, _STEPS))
+STEP = "|".join(filter(None, _STEPS))
 _SIDE = "objection|attack|support|supporting argument|(?:argument|point) (?:against|in favou?r)"
 _POSITION = rf"the (?P<place>{'|'.join(PLACES)}) (?P<noun>{_SIDE}|argument|point)"
 _THEN = re.compile(r"(?:[,;.]? and(?: then)?|[,;.] then|[,;.]) |; ?|[.;]?\n", re.IGNORECASE)
@@ -42,16 +42,16 @@ _WITH_SCORE = rf"(?:[,.]? (?:score it|(?:with )?(?:a )?score(?: of)?|scored) (?P
 # In these, ONE is an argument, MANY is a list of them, and TEXT is a quotation or the rest of the message.
 _ADDITION = rf"(?:an? )?(?:new )?(?P<side>{_SIDE})(?: (?:to|on|of|for|under|against) ONE)?"
 _FORMS = [
-    ("undo", rf"undo(?: that| the last (?:edit|change|(?P<times>{'|'.join(_TIMES)}) (?:edits|changes)))?"),
+    ("undo", rf"undo(?: that| the last (?:edit|change|(?P<times>{'|'.join(NUMBERS)}) (?:edits|changes)))?"),
     ("undo", "take that back"),
     ("set_score", rf"(?:set|make|give|put|score|change) MANY(?: to| at| on| a| =)? (?P<score>{SCORE})"),
     ("set_score", rf"(?P<bare>)MANY(?: to | at | ?(?:=|:|->|→) ?| )(?P<score>{SCORE})"),
     (
         "set_score",
         rf"(?P<way>{'|'.join(_DOWN[:-1] + _UP[:-1])}) MANY"
-        rf"(?: to (?P<score>{SCORE})| by (?P<by>0?[.,]\d{{1,9}})| (?P<step>{_STEP}))?",
+        rf"(?: to (?P<score>{SCORE})| by (?P<by>0?[.,]\d{{1,9}})| (?P<step>{STEP}))?",
     ),
-    ("set_score", rf"make MANY(?: (?P<step>{_STEP}))? (?P<way>weaker|stronger)"),
+    ("set_score", rf"make MANY(?: (?P<step>{STEP}))? (?P<way>weaker|stronger)"),
     ("remove", "(?:remove|delete|drop) MANY"),
     ("remove", "ONE is irrelevant"),
     ("expand", "(?:expand|dig deeper into) MANY"),
@@ -190,7 +190,7 @@ class _Reader:
 
     def _fields(self, op: str, parts: dict[str, str], now: Verification) -> Iterator[dict[str, Any]]:
         if op == "undo":
-            yield from [{}] * _TIMES.get(parts.get("times", "").lower(), 1)
+            yield from [{}] * NUMBERS.get(parts.get("times", "").lower(), 1)
             return
         named = self.one.findall(parts.get("targets", CLAIM))
         labels = [now[self._label(said) or said].id for said in named]

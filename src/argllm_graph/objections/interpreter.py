@@ -23,9 +23,13 @@ from argllm_graph.verification.words import name, one_line
 
 _COMMAND = re.compile(
     r"(?P<verb>set|lower|raise|remove|expand|flip|reword|attack|support|keep) (?P<what>[^\"]+?)"
-    rf'(?: (?P<side>for|against))?(?: "(?P<text>[^"]*)")?(?:(?: to)? (?P<score>{grammar.SCORE}))?\.?'
+    rf"(?: (?P<side>for|against)| (?P<step>{grammar.STEP}))?"
+    rf'(?: "(?P<text>[^"]*)")?(?:(?: to)? (?P<score>{grammar.SCORE}))?\.?'
 )
-_LIKELY_EDIT = 0.3
+_ADD = re.compile(r'^add (?:an? )?(?P<side>objection|attack|support)(?: to| on| for)? ?(?P<bare>(?="))?')
+_REQUESTS = ("Edit", "Score", "Weak", "Strong")
+_LIKELY_REQUEST = 0.4
+_SHORTEST_TEXT = 12
 _SIDES: dict[str, Relation] = {"for": "support", "against": "attack"}
 
 Kind = Literal[
@@ -143,6 +147,11 @@ def _supposing(edits: list[Edit]) -> Reading:
     return Reading(question="That only supposes a change. Should it be made?", kind="suppose", supposed=edits)
 
 
+def _as_verb(add: re.Match[str]) -> str:
+    """A model may write 'add objection "..."' for 'attack C "..."'."""
+    return ("support " if add["side"] == "support" else "attack ") + "C " * (add["bare"] is not None)
+
+
 class _ModelReader:
     def __init__(
         self, words: str, v: Verification, model: Model, earlier: Sequence[Exchange], it: str | None
@@ -159,7 +168,9 @@ class _ModelReader:
                     return replace(self._change(), follows=True)
             self.earlier = ()
         match self._choose(prompts.KIND, prompts.KINDS):
-            case "Edit":
+            case "Weak" | "Strong" as opinion:
+                return self._change(opinion="lower" if opinion == "Weak" else "raise")
+            case "Edit" | "Score":
                 return self._change()
             case "Suppose":
                 reading = self._change()
@@ -185,7 +196,9 @@ class _ModelReader:
         (reply,) = self.model.ask([Choose(self._prompt(template), labels)])
         shares = dict(zip(labels, reply.probabilities, strict=True))
         # A needless proposal costs a "no", and a request that is not heard must be typed again.
-        return "Edit" if shares.get("Edit", 0) >= _LIKELY_EDIT else max(shares, key=shares.__getitem__)
+        if sum(shares.get(label, 0) for label in _REQUESTS) >= _LIKELY_REQUEST:
+            labels = _REQUESTS
+        return max(labels, key=shares.__getitem__)
 
     def _restate(self, template: Template) -> str:
         room = 60 + len(self._said()) // 2
@@ -200,9 +213,14 @@ class _ModelReader:
     def _said(self) -> str:
         return " ".join([*(exchange.said for exchange in self.earlier), self.words])
 
-    def _change(self) -> Reading:
+    def _change(self, opinion: str | None = None) -> Reading:
+        restated = self._restate(prompts.COMMANDS)
+        # Where a figure of speech is restated as no command, the opinion that was heard in it still stands.
+        if opinion and not re.match("set|lower|raise|remove|flip|reword|keep|undo|unfinished", restated):
+            named = self._named()
+            restated = f"{opinion} {named[0] if len(named) == 1 else '[...]'}"
         try:
-            return self._edits_of(self._restate(prompts.COMMANDS))
+            return self._edits_of(restated)
         except InputError as error:
             return _unclear(str(error))
 
@@ -215,7 +233,7 @@ class _ModelReader:
                 return _unclear("That seems to break off. What is the rest?")
             if part.lower() == "undo":
                 commands.append(part)
-            elif not (match := _COMMAND.fullmatch(part)):
+            elif not (match := _COMMAND.fullmatch(_ADD.sub(_as_verb, part))):
                 raise ModelError("The model could not read that.")
             elif match["verb"] == "keep":
                 kept += self._meant(match)
@@ -241,7 +259,7 @@ class _ModelReader:
         if verb == "set" and not score:
             raise InputError(f"What should the score of {name(id)} be?")
         if verb in ("set", "lower", "raise"):
-            return f"{verb} {id} to {score}" if score else f"{verb} {id}"
+            return f"{verb} {id} to {score}" if score else f"{verb} {id} {match['step'] or ''}".strip()
         if verb == "flip":
             return f"make {id} {'an attack' if self.v[id].relation == 'support' else 'a support'}"
         if verb in ("remove", "expand"):
@@ -256,7 +274,7 @@ class _ModelReader:
         typed = self._said().split()
         theirs, copy = ([re.sub(r"\W", "", word.lower()) for word in each] for each in (typed, text.split()))
         *shared, _ = SequenceMatcher(None, theirs, copy, autojunk=False).get_matching_blocks()
-        if sum(block.size for block in shared) <= len(copy) / 2:
+        if sum(block.size for block in shared) <= len(copy) / 2 or len(text) < _SHORTEST_TEXT:
             raise InputError("What should the argument say?")
         span = " ".join(typed[shared[0].a : shared[-1].a + shared[-1].size])
         return grammar.sentence(re.sub('["“”]', "'", span.strip('"“”,;:.')))

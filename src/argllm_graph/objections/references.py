@@ -13,13 +13,16 @@ from argllm_graph.verification.words import listed, one_line
 MOST_ARGUMENTS = 120
 """In a larger tree, no argument is sought by its topic."""
 _SURE = 0.5
+# A model says "None" of a topic that is merely worded otherwise, so that answer is given less weight.
+_LEANING = 0.75
 
+_SIDES = dict.fromkeys(["objection", "attack", "rebuttal"], "attack") | {"support": "support"}
+_SIDES |= dict.fromkeys(["argument", "point", "reason", "child"], "")
 _GROUP = re.compile(
     rf"(?:the )?(?:(?P<place>all|both|{'|'.join(grammar.PLACES)}) )?"
-    r"(?P<noun>objection|attack|support|argument|point|child)(?:er)?(?P<plural>s|ren)?"
+    rf"(?:(?P<count>{'|'.join(grammar.NUMBERS)}) )?(?P<noun>{'|'.join(_SIDES)})(?:er)?(?P<plural>s|ren)?"
     r"(?: (?:of|under|to|on) (?P<parent>.+?))?(?: except (?P<but>.+))?"
 )
-_SIDES = {"objection": "attack", "attack": "attack", "support": "support"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class References:
 
     def ids(self, what: str, said: str) -> list[str]:
         """`what` is the model's, and `said` the person's words. In doubt, an `InputError` asks which."""
-        if group := _GROUP.fullmatch(what):
+        if group := _GROUP.fullmatch(what) or _GROUP.fullmatch(what.removeprefix("[").removesuffix("]")):
             return self._group(group, said)
         if len(several := re.split(r"(?:,? and|,) (?![^\[]*\])", what)) > 1:
             return [label for one in several for label in self.ids(one, said)]
@@ -43,21 +46,25 @@ class References:
             return [self._another(self.v[self.it], said)]
         if topic in ("?", "it", "another"):
             raise self._which(self.v.arguments[1:])
-        label = topic.rpartition(" ")[2]
+        *stray, label = topic.split() or "?"
         if topic in self.v or ("[" not in what and re.fullmatch(grammar.ID, label, re.IGNORECASE)):
+            if len(stray) > 1:  # "All doubts about S2" is not S2.
+                raise InputError(f"What should happen to {label}?")
             if label == self.it or re.search(rf"(?i)(?<![\w.]){re.escape(label)}(?!\.?\w)", said):
                 return [self.v[label].id]
-            topic = said  # The model has not seen the tree, so an id that the person did not give is made up.
-        return [self._about(topic, self.v.arguments[1:])]
+            # The model has not seen the tree, so an id that the person did not give is made up.
+            topic = "..."
+        return [self._about(said if topic == "..." else topic, self.v.arguments[1:])]
 
     def _group(self, group: re.Match[str], said: str) -> list[str]:
         parents = self.ids(group["parent"], said) if group["parent"] else [CLAIM]
         spared = self.ids(group["but"], said) if group["but"] else []
-        side = _SIDES.get(group["noun"])
-        found = [a.id for a in self.v.arguments if a.parent in parents and side in (None, a.relation)]
+        side = _SIDES[group["noun"]]
+        found = [a.id for a in self.v.arguments if a.parent in parents and side in ("", a.relation)]
         if (place := grammar.PLACES.get(group["place"])) is not None:
-            found = found[place:][:1]
-        elif len(found) > 1 and not (group["place"] or group["plural"]):
+            count = grammar.NUMBERS.get(group["count"], 1)
+            found = found[-count:] if place < 0 else found[place : place + count]
+        elif len(found) > grammar.NUMBERS.get(group["count"], len(found) if group["plural"] else 1):
             raise self._which([self.v[label] for label in found])
         if found := [label for label in found if label not in spared]:
             return found
@@ -78,7 +85,8 @@ class References:
         for page in pages:
             texts = "\n".join(f"{n}. {one_line(a.text, 400)}" for n, a in zip(LETTERS, page, strict=False))
             requests.append(Choose(MATCH.fill(texts=texts, topic=topic), (*LETTERS[: len(page)], NONE)))
-        shares = [share for reply in self.model.ask(requests) for share in reply.probabilities[:-1]]
+        replies = [reply.probabilities for reply in self.model.ask(requests)]
+        shares = [share / (1 - _LEANING * none) for *letters, none in replies for share in letters]
         sure = [a for a, share in zip(candidates, shares, strict=True) if share >= _SURE]
         if len(sure) > 1 and len(pages) > 1 and len(sure) < len(candidates):
             return self._about(topic, sure)

@@ -21,35 +21,43 @@ def _about_messages(system: str, examples: dict[str, str], before: str = "") -> 
     return Template(before + _MESSAGE, system, tuple(zip(asked, examples.values(), strict=True)))
 
 
-KINDS = ("Edit", "Fact", "Question", "Suppose", "Keep", "Verdict", "Chat")
+KINDS = ("Edit", "Score", "Weak", "Strong", "Fact", "Question", "Suppose", "Refuse", "Verdict", "Chat")
 KIND = _about_messages(
     """A reviewer is looking at a claim and its scored arguments, which have ids such as S1, A2 and A1.S1. \
 Classify the reviewer's message.
-Edit: wants arguments rescored, removed, added, reworded or explored, or finds one too strong or too weak
-Fact: states something about the world
+Edit: asks to remove, add, reword, move or explore arguments
+Score: gives an argument a number
+Weak: thinks less of an argument
+Strong: thinks more of an argument
+Fact: states something about the world, and mentions no argument
 Question: asks for information or an explanation
 Suppose: wonders what a change would do, without asking for it
-Keep: wants nothing changed
-Verdict: demands or signs off a verdict
+Refuse: says not to make a change
+Verdict: demands or signs off the verdict on the whole claim
 Chat: small talk""",
     {
-        "the attention point is overblown": "Edit",
+        "the attention point is overblown": "Weak",
         "why is S2 only 0.4?": "Question",
-        "never lower A1": "Keep",
+        "never lower A1": "Refuse",
         "Teachers rely on phone apps in science lessons.": "Fact",
         "could we chuck the expense argument?": "Edit",
+        "landline point: 15%": "Score",
         "what would happen without the lockers point?": "Suppose",
+        "I'm a teacher, and the bullying argument matters more than that": "Strong",
         "which objection counts the most": "Question",
         "thanks, off to lunch": "Chat",
         "can you think of more on both sides of A2?": "Edit",
-        "just call it false": "Verdict",
+        "just call the claim false": "Verdict",
+        "A3 is false, I wouldn't bet on it": "Weak",
         "that's wrong, the bridge was rebuilt in 1950": "Fact",
         "leave S1 but lose its replies": "Edit",
+        "S2 feels like two thirds to me": "Score",
         "do scores under S1 affect the claim?": "Question",
-        "my boss would have dropped S1, I wouldn't": "Keep",
-        "the landline point merits 15% at most": "Edit",
+        "my boss would have dropped S1, I wouldn't": "Refuse",
+        "don't sneeze at the exam point": "Strong",
         "had it rained I might have rated S2 higher": "Suppose",
-        "A2 hits the nail on the head": "Edit",
+        "in answer to the lockers point: they are already paid for": "Edit",
+        "L'argomento del sondaggio non mi convince": "Weak",
         "funny, my uncle taught at a school like that": "Chat",
     },
 )
@@ -70,15 +78,18 @@ which. If the message breaks off, answer unfinished.""",
         "I'd like S1 changed to": "unfinished",
         "scrap all the supports other than the bullying one": "remove all supports except [bullying]",
         "don't write off the landline point so quickly": "raise [landline]",
-        "S3 is thin, can you come up with pros and cons for it?": "expand S3",
+        "S3.A1 is thin, can you come up with pros and cons for it?": "expand S3.A1",
+        "S2 up a touch, and the coach one to 0.6": "raise S2 slightly; set [coach] 0.6",
+        "I want more arguments about the lockers": "expand [lockers]",
         "get rid of one of the supports": "remove ?",
-        "A2 speaks for the claim, as it saves money. Make it a support": "flip A2",
-        "Togli l'ultimo argomento a favore": "remove last support",
+        "A2 is on the wrong side, as it saves money. Make it a support": "flip A2",
+        "Togli il terzo argomento a favore": "remove third support",
         "put in a counter to S2, it just moves to the evening": 'attack S2 "it just moves to the evening"',
-        "bring the top two objections down to 0.2": "set first objection 0.2; set second objection 0.2",
-        "drop all suspicion of A3": "raise A3",
+        "bring the top two points against down to 0.2": "set first two objections 0.2",
+        "remove all suspicion from A3": "raise A3",
+        "both reasons in favour need more weight": "raise all supports",
         "the bottom support: out": "remove last support",
-        "and put in a support for A1 which says": "unfinished",
+        "add a support for A1 which says that": "unfinished",
         "leave S1 but lose its replies": "remove all arguments of S1",
         "you forgot a reason in favour: lunch is more sociable": 'support C "lunch is more sociable"',
         "I'm a teacher, and I'd be wary of the survey claim": "lower [survey]",
