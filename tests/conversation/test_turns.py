@@ -87,13 +87,13 @@ def test_nothing_but_a_yes_makes_a_proposal_count(talk, replies):
 
 def test_a_yes_that_only_the_model_hears_is_asked_for_again(talk):
     talk("A1 is old hat", commands="remove A1")
-    assert 'Say "yes"' in talk("well, quite", follow_up="Yes")
+    assert 'Say "yes"' in talk("well, quite", kind="Chat", commands="yes")
     assert talk.v.revision == 0
 
 
 def test_the_other_one_corrects_a_proposal(talk):
     talk("the first con can go", commands="remove first objection")
-    assert "Remove A2" in talk("no, the other one", follow_up="Detail", commands="remove another")
+    assert "Remove A2" in talk("no, the other one", kind="Chat", commands="remove another")
     assert "the first con can go" in talk.model.questions[-1]
     talk("yes")
     assert list(scores(talk.v)) == ["S1", "A1"]
@@ -123,7 +123,7 @@ def test_an_own_argument_shows_a_score_that_can_be_changed_and_asks_no_model(tal
 
 def test_a_proposed_argument_can_be_changed_in_any_words_or_withdrawn(talk):
     talk("they squint", kind="Fact", side="Against")
-    assert "Add S2, a support" in talk("that was meant in favour", follow_up="Detail", commands="flip it")
+    assert "Add S2, a support" in talk("that was meant in favour", kind="Chat", commands="flip it")
     talk("drop it")
     assert "Nothing is waiting" in talk("yes")
 

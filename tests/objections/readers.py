@@ -9,11 +9,10 @@ _STEPS = {
     "match": prompts.MATCH,
     "topic": prompts.TOPIC,
     "side": prompts.SIDE,
-    "follow_up": prompts.FOLLOW_UP,
     "verdict": prompts.VERDICT,
     "opening": prompts.OPENING,
 }
-_USUAL = {"kind": "Edit", "follow_up": "New", "opening": "Statement", "match": "None", "side": "Unrelated"}
+_USUAL = {"kind": "Edit", "opening": "Statement", "match": "None", "side": "Unrelated"}
 
 
 def override(answers):

@@ -66,7 +66,7 @@ def test_in_doubt_it_asks_and_proposes_nothing(words, commands, question):
     assert question in reading.question
 
 
-@pytest.mark.parametrize("kind", ["Suppose", "Refuse", "Chat", "Question"])
+@pytest.mark.parametrize("kind", ["Suppose", "Keep", "Chat", "Question"])
 def test_only_a_request_gives_edits(kind):
     assert read("S1 could go", kind=kind, commands="remove S1").edits == []
 

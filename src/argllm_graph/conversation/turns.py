@@ -260,7 +260,7 @@ class _Conversation:
         return [Add(relation=side, text=grammar.sentence(self.said))] if states else []
 
     def change(self, reading: Reading) -> Turn:
-        if self.proposed and reading.exact and all(edit.op == "undo" for edit in reading.edits):
+        if self.proposed and all(edit.op == "undo" for edit in reading.edits):
             return self.drop()  # It is the proposal that they want taken back.
         after = self.make(reading.edits)
         if reading.side:

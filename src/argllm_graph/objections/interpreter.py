@@ -27,8 +27,9 @@ _COMMAND = re.compile(
     rf'(?: "(?P<text>[^"]*)")?(?:(?: to)? (?P<score>{grammar.SCORE}))?\.?'
 )
 _ADD = re.compile(r'^add (?:an? )?(?P<side>objection|attack|support)(?: to| on| for)? ?(?P<bare>(?="))?')
-_REQUESTS = ("Edit", "Score", "Weak", "Strong")
+_REQUESTS = ("Edit", "Score", "Weak", "Strong", "Undo")
 _LIKELY_REQUEST = 0.4
+_STANDS_ALONE = 0.6
 _SHORTEST_TEXT = 12
 _SIDES: dict[str, Relation] = {"for": "support", "against": "attack"}
 
@@ -160,17 +161,24 @@ class _ModelReader:
         self.references = References(v, model, it)
 
     def read(self) -> Reading:
-        if self.earlier:
-            match self._choose(prompts.FOLLOW_UP, prompts.FOLLOW_UPS):
-                case "Yes" | "No" as answer:
-                    return self._no_change("yes" if answer == "Yes" else "no")
-                case "Detail":
-                    return replace(self._change(), follows=True)
-            self.earlier = ()
-        match self._choose(prompts.KIND, prompts.KINDS):
+        kind, share = self._choose(prompts.KIND, prompts.KINDS)
+        if not self.earlier:
+            return self._alone(kind)
+        # A message that is whole without the earlier ones is read without them.
+        if share >= _STANDS_ALONE and kind not in ("Keep", "Chat") and len(self.words.split()) > 2:
+            reading = _ModelReader(self.words, self.v, self.model, (), self.references.it)._alone(kind)
+            if reading.kind != "unclear" and not (kind == "Fact" and self.earlier[-1].reply.endswith("?")):
+                return reading
+        restated = self._restate(prompts.FOLLOW_UP)
+        if restated in ("yes", "no"):
+            return self._no_change("yes" if restated == "yes" else "no")
+        return replace(self._edits_of(restated), follows=True)
+
+    def _alone(self, kind: str) -> Reading:
+        match kind:
             case "Weak" | "Strong" as opinion:
                 return self._change(opinion="lower" if opinion == "Weak" else "raise")
-            case "Edit" | "Score":
+            case "Edit" | "Score" | "Undo":
                 return self._change()
             case "Suppose":
                 reading = self._change()
@@ -180,7 +188,7 @@ class _ModelReader:
             case "Question":
                 return self._question()
             case "Verdict":
-                wanted = self._choose(prompts.VERDICT, prompts.VERDICTS).lower()
+                wanted = self._choose(prompts.VERDICT, prompts.VERDICTS)[0].lower()
                 question = "The verdict follows from the arguments. What is your reason?"
                 return Reading(question=question, kind="verdict", about=[wanted])
         return self._no_change("other")
@@ -192,13 +200,14 @@ class _ModelReader:
         earlier = "".join(prompts.EXCHANGE.format(said=said, reply=reply) for said, reply in self.earlier)
         return template.fill(earlier=earlier, words=self.words, claim=one_line(self.v.claim))
 
-    def _choose(self, template: Template, labels: tuple[str, ...]) -> str:
+    def _choose(self, template: Template, labels: tuple[str, ...]) -> tuple[str, float]:
         (reply,) = self.model.ask([Choose(self._prompt(template), labels)])
         shares = dict(zip(labels, reply.probabilities, strict=True))
         # A needless proposal costs a "no", and a request that is not heard must be typed again.
-        if sum(shares.get(label, 0) for label in _REQUESTS) >= _LIKELY_REQUEST:
-            labels = _REQUESTS
-        return max(labels, key=shares.__getitem__)
+        requests = [label for label in labels if label in _REQUESTS]
+        if (share := sum(map(shares.__getitem__, requests))) >= _LIKELY_REQUEST:
+            return max(requests, key=shares.__getitem__), share
+        return max(shares.items(), key=lambda pair: pair[1])
 
     def _restate(self, template: Template) -> str:
         room = 60 + len(self._said()) // 2
@@ -219,12 +228,15 @@ class _ModelReader:
         if opinion and not re.match("set|lower|raise|remove|flip|reword|keep|undo|unfinished", restated):
             named = self._named()
             restated = f"{opinion} {named[0] if len(named) == 1 else '[...]'}"
+        return self._edits_of(restated)
+
+    def _edits_of(self, restated: str) -> Reading:
         try:
-            return self._edits_of(restated)
+            return self._checked(restated)
         except InputError as error:
             return _unclear(str(error))
 
-    def _edits_of(self, restated: str) -> Reading:
+    def _checked(self, restated: str) -> Reading:
         commands: list[str] = []
         kept: list[str] = []
         side: Relation | None = None
@@ -247,7 +259,7 @@ class _ModelReader:
         return Reading(edits, side=side)
 
     def _meant(self, match: re.Match[str]) -> list[str]:
-        what = match["what"]
+        what = match["what"].partition(" to ")[0] if match["verb"] == "flip" else match["what"]
         # The model sometimes writes a topic as a text, after a letter that is no id.
         if match["text"] and match["verb"] not in ("reword", "attack", "support") and len(what) == 1:
             what = f"[{match['text']}]"
@@ -285,7 +297,7 @@ class _ModelReader:
     def _fact(self) -> Reading:
         if self._named():
             return self._change()
-        side = self._choose(prompts.SIDE, prompts.SIDES)
+        side, _ = self._choose(prompts.SIDE, prompts.SIDES)
         if side == "Unrelated":
             return self._no_change("claim")
         return Reading([Add(relation=_SIDES[side.lower()], text=grammar.sentence(self.words))])

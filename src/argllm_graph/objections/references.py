@@ -18,6 +18,7 @@ _LEANING = 0.75
 
 _SIDES = dict.fromkeys(["objection", "attack", "rebuttal"], "attack") | {"support": "support"}
 _SIDES |= dict.fromkeys(["argument", "point", "reason", "child"], "")
+_ANOTHER = ("another", "other", "other one", "the other one")
 _GROUP = re.compile(
     rf"(?:the )?(?:(?P<place>all|both|{'|'.join(grammar.PLACES)}) )?"
     rf"(?:(?P<count>{'|'.join(grammar.NUMBERS)}) )?(?P<noun>{'|'.join(_SIDES)})(?:er)?(?P<plural>s|ren)?"
@@ -42,9 +43,9 @@ class References:
             return [CLAIM]
         if topic == "it" and self.it:
             return [self.it]
-        if topic == "another" and self.it:
+        if topic in _ANOTHER and self.it:
             return [self._another(self.v[self.it], said)]
-        if topic in ("?", "it", "another"):
+        if topic in ("?", "it", *_ANOTHER):
             raise self._which(self.v.arguments[1:])
         *stray, label = topic.split() or "?"
         if topic in self.v or ("[" not in what and re.fullmatch(grammar.ID, label, re.IGNORECASE)):

@@ -4,6 +4,8 @@ A small model cannot pick the right edit from a whole tree, but it can do three 
 of message this is, restate it as commands in the person's own terms, and match a topic to a text.
 """
 
+from dataclasses import replace
+
 from argllm_graph.prompts.template import Template
 
 _MESSAGE = 'Message: "{words}"'
@@ -16,29 +18,30 @@ SCHEMA = {
 }
 
 
-def _about_messages(system: str, examples: dict[str, str], before: str = "") -> Template:
-    asked = tuple((words if "\n" in words else _MESSAGE.format(words=words)) for words in examples)
-    return Template(before + _MESSAGE, system, tuple(zip(asked, examples.values(), strict=True)))
+def _about_messages(system: str, examples: dict[str, str]) -> Template:
+    pairs = tuple((_MESSAGE.format(words=words), answer) for words, answer in examples.items())
+    return Template(_MESSAGE, system, pairs)
 
 
-KINDS = ("Edit", "Score", "Weak", "Strong", "Fact", "Question", "Suppose", "Refuse", "Verdict", "Chat")
+KINDS = ("Edit", "Score", "Weak", "Strong", "Undo", "Fact", "Question", "Suppose", "Keep", "Verdict", "Chat")
 KIND = _about_messages(
     """A reviewer is looking at a claim and its scored arguments, which have ids such as S1, A2 and A1.S1. \
 Classify the reviewer's message.
 Edit: asks to remove, add, reword, move or explore arguments
+Undo: takes back an earlier change
 Score: gives an argument a number
 Weak: thinks less of an argument
 Strong: thinks more of an argument
 Fact: states something about the world, and mentions no argument
 Question: asks for information or an explanation
 Suppose: wonders what a change would do, without asking for it
-Refuse: says not to make a change
+Keep: says to leave something as it is
 Verdict: demands or signs off the verdict on the whole claim
 Chat: small talk""",
     {
         "the attention point is overblown": "Weak",
         "why is S2 only 0.4?": "Question",
-        "never lower A1": "Refuse",
+        "never lower A1": "Keep",
         "Teachers rely on phone apps in science lessons.": "Fact",
         "could we chuck the expense argument?": "Edit",
         "landline point: 15%": "Score",
@@ -53,7 +56,7 @@ Chat: small talk""",
         "leave S1 but lose its replies": "Edit",
         "S2 feels like two thirds to me": "Score",
         "do scores under S1 affect the claim?": "Question",
-        "my boss would have dropped S1, I wouldn't": "Refuse",
+        "my boss would have dropped S1, I wouldn't": "Keep",
         "don't sneeze at the exam point": "Strong",
         "had it rained I might have rated S2 higher": "Suppose",
         "in answer to the lockers point: they are already paid for": "Edit",
@@ -62,7 +65,6 @@ Chat: small talk""",
     },
 )
 
-EXCHANGE = 'Earlier message: "{said}"\nResponse: {reply}\n'
 COMMANDS = _about_messages(
     """Restate a reviewer's message about some scored arguments as commands, joined by ";". Follow the \
 reviewer's last word.
@@ -79,7 +81,7 @@ which. If the message breaks off, answer unfinished.""",
         "scrap all the supports other than the bullying one": "remove all supports except [bullying]",
         "don't write off the landline point so quickly": "raise [landline]",
         "S3.A1 is thin, can you come up with pros and cons for it?": "expand S3.A1",
-        "S2 up a touch, and the coach one to 0.6": "raise S2 slightly; set [coach] 0.6",
+        "lower S2 a shade, and lift the coach one to 0.6": "lower S2 slightly; set [coach] 0.6",
         "I want more arguments about the lockers": "expand [lockers]",
         "get rid of one of the supports": "remove ?",
         "A2 is on the wrong side, as it saves money. Make it a support": "flip A2",
@@ -93,18 +95,46 @@ which. If the message breaks off, answer unfinished.""",
         "leave S1 but lose its replies": "remove all arguments of S1",
         "you forgot a reason in favour: lunch is more sociable": 'support C "lunch is more sociable"',
         "I'm a teacher, and I'd be wary of the survey claim": "lower [survey]",
+        "if the exam one were gone, would it matter?": "remove [exam]",
         "put that at 40%": "set it 0.4",
         "got any other reasons in favour?": "expand C for",
+        "think up further objections": "expand C against",
+        "my answer to the lockers point: they are paid for": 'attack [lockers] "they are paid for"',
         "have A1 say Parents worry": 'reword A1 "Parents worry"',
         "A2 .3, S3 .8, lockers 0.1 and axe the exam one": "set A2 0.3; set S3 0.8; set [lockers] 0.1; "
         "remove [exam]",
         "remove A2 and also hold on to A2": "remove A2; keep A2",
         "either A1 or A2 should go up, not sure which": "raise ?",
         "what would happen without the second point?": "remove second argument",
-        'Earlier message: "the cost one is weak"\nResponse: Lower A2 from 0.30 to 0.12\n'
-        'Message: "no, the other one"': "lower another",
+        "just bin it": "remove it",
     },
-    before="{earlier}",
+)
+
+EXCHANGE = 'Earlier message: "{said}"\nResponse: {reply}\n'
+_PROPOSED = EXCHANGE.format(
+    said="the cost one is weak", reply='Lower A2 from 0.30 to 0.12: "Lockers are dear."'
+)
+_WHICH = EXCHANGE.format(
+    said="give one of the supports 0.9", reply="Which argument do you mean: S1, S2 or A1?"
+)
+_WHAT = EXCHANGE.format(said="add an objection", reply="That seems to break off. What is the rest?")
+FOLLOW_UP = replace(
+    COMMANDS,
+    question="{earlier}" + _MESSAGE,
+    examples=COMMANDS.examples
+    + tuple(
+        (earlier + _MESSAGE.format(words=words), answer)
+        for earlier, words, answer in (
+            (_PROPOSED, "no, the other one", "lower another"),
+            (_WHICH, "the one about the roof", "set [roof] 0.9"),
+            (_PROPOSED, "that's what I wanted", "yes"),
+            (_WHAT, "phones are needed in class", 'attack C "phones are needed in class"'),
+            (_PROPOSED, "no, A3", "lower A3"),
+            (_PROPOSED, "nah, forget it", "no"),
+            (_WHICH, "the last", "set last support 0.9"),
+            (_PROPOSED, "fine, but only to 20%", "set it 0.2"),
+        )
+    ),
 )
 
 LETTERS = tuple("ABCDEFGHIJKL")
@@ -139,6 +169,7 @@ overturn (what would change it), history (of edits), it (the argument just discu
         "what would it take to convince you?": "overturn",
         "who says so?": "it",
         "how tall is the Eiffel Tower?": "other",
+        "how do I get it to come out true?": "overturn",
         "explain the second objection": "second objection",
         "which argument counted most?": "verdict",
         "what have I changed so far?": "history",
@@ -161,31 +192,6 @@ SIDE = Template(
             ("The letter is a forgery.", "Copper conducts heat well.", "Unrelated"),
         )
     ),
-)
-
-FOLLOW_UPS = ("Yes", "No", "Detail", "New")
-_PROPOSED = EXCHANGE.format(said="the cost one is weak", reply="Lower A2 from 0.30 to 0.12")
-_ASKED = EXCHANGE.format(said="get rid of one", reply="Which argument do you mean?")
-FOLLOW_UP = _about_messages(
-    """Classify how the last message relates to the response before it.
-Yes: only agrees
-No: only declines
-Detail: corrects the response, or answers its question
-New: anything else""",
-    {
-        earlier + _MESSAGE.format(words=words): answer
-        for earlier, words, answer in (
-            (_PROPOSED, "no, the other one", "Detail"),
-            (_PROPOSED, "that's what I wanted", "Yes"),
-            (_PROPOSED, "what would that do to the verdict?", "New"),
-            (_ASKED, "the one about the roof", "Detail"),
-            (_PROPOSED, "nah, forget it", "No"),
-            (_PROPOSED, "the roof point should count for more", "New"),
-            (_PROPOSED, "I meant take it out altogether", "Detail"),
-            (_ASKED, "The roof was mended in May.", "New"),
-        )
-    },
-    before="{earlier}",
 )
 
 VERDICTS = ("True", "False", "Sign")
