@@ -12,11 +12,10 @@ from statistics import median
 
 import click
 import numpy as np
-from scipy.sparse import csr_array
 
 from argllm_graph.acceptability import Framework, accept, read_framework
-from argllm_graph.acceptability.graph import AttackGraph
-from argllm_graph.acceptability.training.generators import draw
+from argllm_graph.acceptability.examples import draw
+from argllm_graph.acceptability.framework import AttackGraph
 
 Names, Attacks = list[str], list[tuple[str, str]]
 Accepted = tuple[set[str], set[str]]
@@ -61,7 +60,9 @@ def timed(
         raise TimeoutError
 
     names = [str(name) for name in framework.names]
-    attacks = [(names[a], names[b]) for a, b in zip(*framework.graph.matrix.nonzero(), strict=True)]
+    attacks = [
+        (names[a], names[b]) for a, b in zip(framework.graph.tails, framework.graph.heads, strict=True)
+    ]
     signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, limit)
     try:
@@ -85,7 +86,7 @@ def main() -> None:
 @click.option("--count", default=30, help="Frameworks to generate when no file is given.")
 def peers(files: tuple[Path, ...], limit: float, count: int) -> None:
     """DC-PR and DS-PR for every argument, from lists of names and attacks, over what each peer finishes."""
-    drawn = (AttackGraph(csr_array(draw(np.random.default_rng([2, n]))[1])) for n in range(count))
+    drawn = (draw(np.random.default_rng([2, n]))[1] for n in range(count))
     frameworks = [read_framework(f) for f in files] or [Framework(tuple(range(g.size)), g) for g in drawn]
     for peer in (pyarg, pygarg):
         for solver in (peer, ours):
@@ -108,7 +109,7 @@ def scale(largest: int) -> None:
 
     def seconds(size: int, method: str) -> float:
         ends = np.random.default_rng(0).integers(size, size=(2, 10 * size))
-        framework = Framework(tuple(range(size)), AttackGraph.from_pairs(size, *ends))
+        framework = Framework(tuple(range(size)), AttackGraph(size, *ends))
         start = time.perf_counter()
         accept(framework, method=method, budget=1)
         return time.perf_counter() - start

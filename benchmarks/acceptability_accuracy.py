@@ -16,8 +16,8 @@ import click
 import numpy as np
 
 from argllm_graph.acceptability import Framework, accept, read_framework
-from argllm_graph.acceptability.graph import Mask
-from argllm_graph.acceptability.training.examples import LABELLED
+from argllm_graph.acceptability.examples import LABELLED
+from argllm_graph.acceptability.framework import Mask
 
 COLUMNS = ["Accuracy", "Positive", "Negative", "MCC", "Undecided MCC"]
 
@@ -84,9 +84,8 @@ def answer(case: Case, task: str, method: str, budget: float) -> tuple[Mask, Mas
 
 def _network_alone(case: Case, task: str, grounded: Mask) -> Mask:
     """The grounded labelling and one pass of the network, with nothing checked or corrected."""
-    from argllm_graph.acceptability.estimate import predict
-    from argllm_graph.acceptability.features import describe
-    from argllm_graph.acceptability.weights import load_network
+    from argllm_graph.acceptability.estimates import load_network, predict
+    from argllm_graph.acceptability.network import describe
 
     core = case.framework.graph.restricted_to(case.undecided)
     accepted, exists = predict(load_network(), describe(core), core.mask())

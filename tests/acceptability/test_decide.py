@@ -7,15 +7,15 @@ import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
-from scipy.sparse import csr_array
 
-from argllm_graph.acceptability import Framework, aaccept, accept, parts
-from argllm_graph.acceptability.graph import AttackGraph
-from argllm_graph.acceptability.tasks import TASKS
-from argllm_graph.acceptability.training.generators import draw
+from argllm_graph.acceptability import Framework, aaccept, accept, exact
+from argllm_graph.acceptability.acceptance import TASKS
+from argllm_graph.acceptability.examples import draw
+from argllm_graph.acceptability.framework import AttackGraph
 from argllm_graph.errors import InputError, MissingExtraError, NotFoundError
+from argllm_graph.threads import Cancellation, Cancelled
 from tests.acceptability import brute_force
-from tests.acceptability.shapes import FLOATING, hard
+from tests.acceptability.shapes import FLOATING, as_digraph, hard
 
 # Nothing admissible attacks 3, yet the preferred extension {1} lacks it: 2 attacks itself and 3.
 UNOPPOSED_BUT_NOT_SCEPTICAL = (4, [(0, 1), (1, 0), (0, 2), (2, 2), (2, 3)])
@@ -54,11 +54,10 @@ def test_asking_about_one_argument_gives_the_same_answer(case):
 
 @pytest.mark.parametrize("task", ["DC-PR", "DS-PR"])
 def test_solving_in_parts_changes_no_answer(task, monkeypatch):
-    graph = nx.disjoint_union_all(
-        nx.DiGraph(draw(np.random.default_rng([7, n]))[1][:25, :25]) for n in range(30)
-    )
+    drawn = (as_digraph(draw(np.random.default_rng([7, n]))[1]) for n in range(30))
+    graph = nx.disjoint_union_all(part.subgraph(range(25)) for part in drawn)
     split = accept(graph, task, method="exact", witness=True)
-    monkeypatch.setattr(parts, "BUNDLE", len(graph))
+    monkeypatch.setattr(exact, "BUNDLE", len(graph))
     whole = accept(graph, task, method="exact")
     assert [a.accepted for a in split.arguments.values()] == [a.accepted for a in whole.arguments.values()]
     assert not split.notes
@@ -77,8 +76,24 @@ def test_the_budget_holds_and_what_it_leaves_is_unknown(task):
     assert "budget ran out" in result.notes[0]
 
 
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(brute_force.frameworks())
+def test_components_and_stable_extensions_agree_with_networkx_and_brute_force(case):
+    graph = Framework.of(range(case[0]), case[1]).graph
+    for component in nx.weakly_connected_components(as_digraph(graph)):
+        assert set(graph.components()[list(component)]) == {min(component)}
+    listed = [np.flatnonzero(members).tolist() for members in exact.stable_extensions(graph, 1000)]
+    assert sorted(listed) == sorted(map(sorted, brute_force.extensions(*case, "ST")))
+
+
+def test_a_cancel_stops_a_search_that_has_no_budget():
+    with Cancellation() as scope, pytest.raises(Cancelled):
+        threading.Timer(0.2, scope.cancel).start()
+        accept(hard(), method="exact")
+
+
 def test_a_hard_part_does_not_starve_an_easy_one():
-    graph = nx.compose(nx.DiGraph(hard().graph.matrix), FLOATING)
+    graph = nx.compose(as_digraph(hard().graph), FLOATING)
     assert accept(graph, "DS-PR", method="exact", budget=0.5)["d"].accepted is True
 
 
@@ -89,7 +104,7 @@ def test_many_independent_choices_need_few_witnesses():
 
 def test_a_long_chain_is_settled_by_the_grounded_labelling():
     size = 50_000
-    chain = AttackGraph(csr_array((np.ones(size - 1, bool), (range(size - 1), range(1, size))), (size, size)))
+    chain = AttackGraph(size, range(size - 1), range(1, size))
     result = accept(Framework(tuple(range(size)), chain), "DS-PR", method="exact", budget=0)
     assert (result[size - 2].accepted, result[size - 1].accepted) == (True, False)
 
@@ -104,22 +119,23 @@ def test_the_empty_framework_has_no_answers():
     assert accept(nx.DiGraph(), method="gcn").arguments == {}
 
 
-def test_small_frameworks_never_load_torch():
+def test_small_frameworks_load_neither_torch_nor_scipy():
     code = (
         "import sys, networkx as nx; from argllm_graph.acceptability import accept\n"
         "assert accept(nx.gnp_random_graph(40, 0.1, seed=1, directed=True), 'DS-PR').proved\n"
-        "assert 'torch' not in sys.modules"
+        "assert not {'torch', 'scipy'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_without_the_extra_auto_says_unknown_and_gcn_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    for module in ("estimate", "network"):
+    for module in ("estimates", "network"):
         monkeypatch.delitem(sys.modules, f"argllm_graph.acceptability.{module}", raising=False)
     result = accept(FLOATING, "DS-PR", budget=0)
     assert result["d"].accepted is None
-    assert "[gcn]" in result.notes[0]
+    assert '"gcn" extra' in result.notes[0]
+    assert "--budget" in result.notes[0]
     with pytest.raises(MissingExtraError):
         accept(FLOATING, "DS-PR", method="gcn")
 

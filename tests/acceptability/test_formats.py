@@ -22,12 +22,12 @@ SAME = [
 
 
 def shape(framework):
-    return framework.names, framework.graph.matrix.toarray().astype(int).tolist()
+    return framework.names, framework.graph.targets
 
 
 @pytest.mark.parametrize("text", SAME)
 def test_every_spelling_gives_the_same_framework(text):
-    assert shape(parse_framework(text.encode(), "f")) == (("1", "2", "3"), [[0, 1, 0], [0, 1, 0], [0, 0, 0]])
+    assert shape(parse_framework(text.encode(), "f")) == (("1", "2", "3"), [[1], [1], []])
 
 
 @pytest.mark.parametrize(

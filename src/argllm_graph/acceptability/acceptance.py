@@ -1,10 +1,43 @@
-"""The result: an answer for each argument, and whether it is proved."""
+"""The questions that can be asked, under their ICCMA names, and the answers, each proved or not."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
-from argllm_graph.acceptability.tasks import Task, meaning
+from argllm_graph.errors import InputError
+
+Task: TypeAlias = Literal["DC-PR", "DS-PR", "DC-ST", "DS-ST", "DC-CO", "DS-CO", "DC-GR", "DS-GR"]
+Method: TypeAlias = Literal["auto", "gcn", "exact"]
+
+TASKS: tuple[Task, ...] = get_args(Task)
+METHODS: tuple[Method, ...] = get_args(Method)
+DEFAULT_TASK: Task = "DC-PR"
+AUTO_BUDGET = 5.0
+
+GROUNDED_TASKS = ("DC-GR", "DS-GR", "DS-CO")
+"""The grounded extension is the least complete one, so it also answers DS-CO."""
+
+
+def parse_task(name: object) -> Task:
+    """
+    >>> parse_task("ds-pr")
+    'DS-PR'
+    """
+    for task in TASKS:
+        if task == str(name).strip().upper():
+            return task
+    raise InputError(f'No task "{name}". Choose one of {", ".join(TASKS)}.')
+
+
+def meaning(task: Task) -> str:
+    """
+    >>> meaning("DS-ST")
+    'in every stable extension'
+    """
+    if task.endswith("GR"):
+        return "in the grounded extension"
+    semantics = {"PR": "preferred", "ST": "stable", "CO": "complete"}[task[3:]]
+    return f"in {'some' if task.startswith('DC') else 'every'} {semantics} extension"
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,13 +118,18 @@ class Acceptance:
             "unknown": len(answers) - len(proved) - estimated,
         }
         summary = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "no arguments"
-        lines = [f"{self.task} (accepted means {meaning(self.task)}): {summary}.", *self.notes]
-        lines += _capped((self._line(name, limit) for name in self.arguments), len(answers), limit)
+        known = [name for name, answer in self.arguments.items() if answer.accepted is not None]
+        unknown = tuple(name for name, answer in self.arguments.items() if answer.accepted is None)
+        lines = [f"{self.task} (accepted means {meaning(self.task)}): {summary}."]
+        lines += _capped((self._line(name, limit) for name in known), len(known), limit)
+        if unknown:
+            lines.append(f"  unknown: {_listed(unknown, 10)}")
         if self.extensions:
             lines.append("Sets that can be held together (there may be others):")
             sets = (f"  {{{_listed(members, limit)}}}" for members in self.extensions)
             lines += _capped(sets, len(self.extensions), limit)
-        return "\n".join(map(printable, lines))
+        # The notes come last, where a long list cannot push them off the screen.
+        return "\n".join(map(printable, [*lines, *self.notes]))
 
     def __str__(self) -> str:
         return self.describe()

@@ -11,8 +11,7 @@ from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 
-from argllm_graph.acceptability.framework import Framework
-from argllm_graph.acceptability.graph import AttackGraph
+from argllm_graph.acceptability.framework import AttackGraph, Framework
 from argllm_graph.errors import InputError
 
 MAX_BYTES = 2**30
@@ -118,7 +117,7 @@ class _Collector:
             raise InputError("it declares no arguments.")
         place = [places[name] for name in self.numbers]
         ends = [place[number] for number in self.ends]
-        return Framework(tuple(places), AttackGraph.from_pairs(len(places), ends[::2], ends[1::2]))
+        return Framework(tuple(places), AttackGraph(len(places), ends[::2], ends[1::2]))
 
 
 def _apx(text: str) -> Framework:
@@ -179,7 +178,7 @@ def _iccma(text: str) -> Framework:
             raise _unexpected(number, line, f"two argument numbers from 1 to {size}")
         attackers.append(attacker - 1)
         targets.append(target - 1)
-    return Framework(tuple(map(str, range(1, size + 1))), AttackGraph.from_pairs(size, attackers, targets))
+    return Framework(tuple(map(str, range(1, size + 1))), AttackGraph(size, attackers, targets))
 
 
 def _json(text: str) -> Framework:

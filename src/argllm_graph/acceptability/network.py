@@ -2,28 +2,84 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array
+import torch
+from numpy.typing import NDArray
+from scipy.sparse import block_diag, csr_array, diags_array, vstack
+from scipy.sparse.csgraph import connected_components
+from torch import Tensor, nn
+from torch_geometric.nn import MessagePassing, global_max_pool
 
-from argllm_graph.acceptability.features import FEATURES, RELATIONS, Description
-from argllm_graph.acceptability.graph import Mask
-from argllm_graph.errors import needs_extra
+from argllm_graph.acceptability.framework import AttackGraph, Mask
 
-with needs_extra("gcn"):
-    import torch
-    from torch import Tensor, nn
-    from torch_geometric.nn import MessagePassing, global_max_pool
+FEATURES, RELATIONS, WIDTH = 13, 3, 48
+# Of the accelerators, only CUDA and ROCm multiply sparse matrices.
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+tensor = partial(torch.as_tensor, device=DEVICE)
 
-WIDTH = 48
+
+def adjacency(graph: AttackGraph) -> csr_array:
+    ends = graph.tails.astype(np.int32), graph.heads.astype(np.int32)
+    return csr_array((np.ones(len(graph.tails), np.float32), ends), shape=(graph.size, graph.size))
+
+
+@dataclass(frozen=True)
+class Description:
+    """What the network sees of a framework. Nothing here is random, or depends on names or their order."""
+
+    features: NDArray[np.float32]
+    """Shape (arguments, FEATURES)."""
+    neighbours: csr_array
+    """Rows 3a, 3a + 1 and 3a + 2 hold the one-way attackers, one-way targets and mutual rivals of a."""
+
+
+def describe(graph: AttackGraph) -> Description:
+    n, loops = graph.size, graph.self_attacking
+    outgoing = adjacency(graph)
+    incoming = outgoing.T.tocsr()
+    mutual = outgoing.multiply(incoming)
+    relations = [incoming - mutual, outgoing - mutual, mutual - diags_array(loops.astype(np.float32))]
+    attackers, targets, rivals = (relation.sum(axis=1) for relation in relations)
+
+    categoriser = np.ones(n, np.float32)
+    for _ in range(12):
+        categoriser = 1 / (1 + incoming @ categoriser)
+
+    count, component = connected_components(outgoing, connection="strong")
+    size = np.bincount(component)[component]
+    source, target = graph.tails, graph.heads
+    entered = np.bincount(component[target[component[source] != component[target]]], minlength=count) > 0
+
+    columns = [
+        *(np.log1p(degree) / 2 for degree in (attackers, targets, rivals)),
+        loops,
+        graph.self_defending,
+        graph.defensible(~loops),
+        rivals / np.maximum(attackers + rivals, 1),
+        (targets + rivals) / np.maximum(attackers + targets + 2 * rivals, 1),
+        categoriser,
+        # Capped near the largest training size, so that a huge framework still looks familiar.
+        np.log(np.minimum(size, 400)) / 3,
+        ~entered[component],
+        size == 1,
+        np.minimum((attackers + rivals) / size, 1),
+    ]
+    interleaved = np.arange(RELATIONS * n).reshape(RELATIONS, n).T.ravel()
+    neighbours = vstack(relations, format="csr")[interleaved]
+    return Description(np.stack(columns, axis=1).astype(np.float32), neighbours)
 
 
 def sparse_tensor(matrix: csr_array) -> Tensor:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
         starts, columns, values = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
-        return torch.sparse_csr_tensor(starts, columns, values, matrix.shape, check_invariants=False)
+        return torch.sparse_csr_tensor(
+            starts, columns, values, matrix.shape, device=DEVICE, check_invariants=False
+        )
 
 
 class Batch:
@@ -37,11 +93,11 @@ class Batch:
             np.column_stack([framework.features, hint, np.full(len(hint), hint.any())])
             for framework, hint in zip(frameworks, hints, strict=True)
         ]
-        self.inputs = torch.from_numpy(np.concatenate(rows))
-        self.framework = torch.repeat_interleave(torch.tensor([len(hint) for hint in hints]))
+        self.inputs = tensor(np.concatenate(rows))
+        self.framework = torch.repeat_interleave(tensor([len(hint) for hint in hints]))
         # Half of the channels are summed over the neighbours, and half averaged.
-        self.scale = torch.ones(neighbours.shape[0], WIDTH)
-        self.scale[:, WIDTH // 2 :] /= torch.from_numpy(np.diff(neighbours.indptr).clip(1))[:, None]
+        self.scale = torch.ones(neighbours.shape[0], WIDTH, device=DEVICE)
+        self.scale[:, WIDTH // 2 :] /= tensor(np.diff(neighbours.indptr).clip(1))[:, None]
 
 
 class _SparseProduct(torch.autograd.Function):

@@ -10,7 +10,8 @@ from typing import Self
 import numpy as np
 from pysat.solvers import Solver
 
-from argllm_graph.acceptability.graph import AttackGraph, Mask
+from argllm_graph.acceptability.framework import AttackGraph, Mask
+from argllm_graph.threads import check_cancelled
 
 
 class OutOfBudget(Exception):
@@ -81,8 +82,8 @@ class Oracle:
         self._load()
         while True:
             self.check_budget()
-            # Even an unlimited search returns now and then, so that Python can act on Ctrl-C.
-            self._solver.conf_budget(effort or 50_000)
+            # Even an unlimited search returns now and then, so that Python can act on Ctrl-C or a cancel.
+            self._solver.conf_budget(effort or 10_000)
             satisfiable = self._solver.solve_limited(assumptions, expect_interrupt=True)
             if satisfiable is not None:
                 return np.array(self._solver.get_model()[: self.graph.size]) > 0 if satisfiable else None
@@ -103,6 +104,7 @@ class Oracle:
             self.add([-switch])
 
     def check_budget(self) -> None:
+        check_cancelled()
         conflicts = self._solver.accum_stats()["conflicts"]
         if time.monotonic() >= self.budget.deadline or conflicts >= self.budget.conflicts:
             raise OutOfBudget
@@ -121,11 +123,9 @@ class Oracle:
             self._alarm.start()
 
     def _clauses(self) -> Iterator[list[int]]:
-        size, incoming = self.graph.size, self.graph.transposed
-        for argument in range(size):
-            attackers = (
-                incoming.indices[incoming.indptr[argument] : incoming.indptr[argument + 1]] + 1
-            ).tolist()
+        size = self.graph.size
+        for argument, numbers in enumerate(self.graph.attackers):
+            attackers = [number + 1 for number in numbers]
             held, attacked = argument + 1, size + argument + 1
             if self.stable:
                 yield [held, *attackers]

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from argllm_graph.acceptability.acceptance import DEFAULT_TASK, Task, parse_task
 from argllm_graph.acceptability.framework import Framework
-from argllm_graph.acceptability.tasks import DEFAULT_TASK, Task, parse_task
 from argllm_graph.errors import InputError, first_problem
 
 

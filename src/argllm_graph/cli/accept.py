@@ -7,10 +7,16 @@ from pathlib import Path
 import click
 
 from argllm_graph.acceptability import Acceptance, Method, accept, read_framework
-from argllm_graph.acceptability.acceptance import printable
+from argllm_graph.acceptability.acceptance import (
+    AUTO_BUDGET,
+    DEFAULT_TASK,
+    METHODS,
+    TASKS,
+    parse_task,
+    printable,
+)
 from argllm_graph.acceptability.decide import allowed_seconds
 from argllm_graph.acceptability.formats import MAX_BYTES, parse_framework
-from argllm_graph.acceptability.tasks import AUTO_BUDGET, DEFAULT_TASK, METHODS, TASKS, parse_task
 from argllm_graph.errors import InputError, NotFoundError
 
 

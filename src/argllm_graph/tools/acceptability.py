@@ -5,9 +5,9 @@ from typing import Any
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from argllm_graph.acceptability import Method, accept
+from argllm_graph.acceptability.acceptance import AUTO_BUDGET
 from argllm_graph.acceptability.decide import allowed_seconds
 from argllm_graph.acceptability.schema import AcceptabilityInput, complaint
-from argllm_graph.acceptability.tasks import AUTO_BUDGET
 from argllm_graph.errors import ArgLLMError
 
 __all__ = ["DESCRIPTION", "NAME", "AcceptabilityInput", "acceptability_tool", "check_acceptability"]

@@ -1,19 +1,29 @@
 """`python -m argllm_graph.acceptability.training OUTPUT`. The defaults make the shipped weights."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+import numpy as np
 
 from argllm_graph.acceptability.acceptance import printable
-from argllm_graph.acceptability.training.examples import Example, from_folder, generate
+from argllm_graph.acceptability.examples import Example, batches, from_folder, generate
+from argllm_graph.acceptability.framework import Mask
 from argllm_graph.errors import ArgLLMError, InputError, needs_extra
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from argllm_graph.acceptability.network import Network
 
 DRAWS = {"recurrent": 30_000, "paper": 2_000}
 STEPS = {"recurrent": 30_000, "paper": 3_000}
+BATCH_ARGUMENTS = 700
+TRACKED_ROUNDS = 12
+HINTED_SHARE = 0.25
 COUNT = click.IntRange(min=1)
 
 
@@ -50,7 +60,7 @@ def command(
         with needs_extra("gcn"):
             import torch
 
-            from argllm_graph.acceptability.training import paper, recurrent
+            from argllm_graph.acceptability import paper
         if model != "paper" and paper.Recipe(**recipe) != paper.Recipe():
             raise InputError("That option belongs to the paper's model. Add --model paper.")
         if not os.access(output.parent, os.W_OK):
@@ -64,10 +74,66 @@ def command(
     torch.set_num_threads(1)
     report = _checkpoints(output, steps)
     if model == "paper":
-        paper.train(examples, paper.embed(examples, seed), paper.Recipe(**recipe), steps, seed, report)
+        paper.train(examples, paper.Recipe(**recipe), steps, seed, report)
     else:
-        recurrent.train(examples, steps, seed, report)
+        train(examples, steps, seed, report)
     _say(f"Saved {output}. Use it with: argllm accept FILE --method gcn --weights {output}")
+
+
+def train(
+    examples: Sequence[Example], steps: int, seed: int, report: Callable[[int, float, Any], None]
+) -> "Network":
+    """Train the recurrent network. `report` gets the step, its loss and the network so far."""
+    import torch
+
+    from argllm_graph.acceptability.network import DEVICE, Batch, Network, describe
+
+    torch.manual_seed(seed)
+    rng = np.random.default_rng(seed)
+    network = Network().to(DEVICE)
+    descriptions = [describe(example.graph) for example in examples]
+    optimiser = torch.optim.AdamW(network.parameters(), lr=0.003, weight_decay=0.01, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / 100, 1, (steps - step) / (0.6 * steps))
+    )
+    for step, numbers in zip(range(1, steps + 1), batches(examples, rng, BATCH_ARGUMENTS), strict=False):
+        chosen = [examples[number] for number in numbers]
+        batch = Batch([descriptions[number] for number in numbers], [_hint(e, rng) for e in chosen])
+        # Rounds without a gradient are cheap, and teach the network to keep improving on a late state.
+        untracked = int(rng.integers(1, 25)) if rng.random() < 0.6 else 0
+        last = untracked + TRACKED_ROUNDS
+        accepted, has_stable = network(batch, [last - 4, last - 1, last], untracked)
+        loss = _loss(accepted, has_stable, chosen, batch.framework)
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
+        optimiser.step()
+        schedule.step()
+        report(step, loss.item(), network)
+    return network
+
+
+def _hint(example: Example, rng: np.random.Generator) -> Mask:
+    """Usually nothing; else what a search that stopped somewhere along the way would have found."""
+    counts = np.unique(example.found_at[np.isfinite(example.found_at)])
+    if not len(counts) or rng.random() > HINTED_SHARE:
+        return np.zeros(len(example.found_at), bool)
+    return np.asarray(example.found_at <= (counts[-1] if rng.random() < 0.5 else rng.choice(counts)))
+
+
+def _loss(
+    accepted: "Tensor", has_stable: "Tensor", examples: Sequence[Example], framework: "Tensor"
+) -> "Tensor":
+    import torch
+    from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+    labels = accepted.new_tensor(np.concatenate([example.labels for example in examples]))
+    exists = accepted.new_tensor([float(example.has_stable) for example in examples])
+    tasks = torch.stack([torch.ones_like(exists)] * 2 + [0.4 * exists] * 2, dim=1)
+    weight = torch.bincount(framework).rsqrt()[framework, None]
+    errors = cross_entropy(accepted, labels.expand_as(accepted), reduction="none").mean(0)
+    per_argument = (errors * tasks[framework] * weight).sum() / weight.sum()
+    return per_argument + 0.2 * cross_entropy(has_stable, exists.expand_as(has_stable))
 
 
 def _examples(folder: Path | None, seed: int, draws: int, workers: int, *, reduced: bool) -> list[Example]:
@@ -83,7 +149,7 @@ def _examples(folder: Path | None, seed: int, draws: int, workers: int, *, reduc
 
 
 def _checkpoints(output: Path, steps: int) -> Callable[[int, float, Any], None]:
-    from argllm_graph.acceptability.weights import save_network
+    from argllm_graph.acceptability.estimates import save_network
 
     losses: list[float] = []
 

@@ -6,12 +6,9 @@ import torch
 from hypothesis import given, settings
 
 from argllm_graph.acceptability import Framework, accept
-from argllm_graph.acceptability.estimate import predict
-from argllm_graph.acceptability.features import describe
-from argllm_graph.acceptability.graph import AttackGraph
-from argllm_graph.acceptability.network import _SparseProduct, sparse_tensor
-from argllm_graph.acceptability.training.examples import LABELLED, generate
-from argllm_graph.acceptability.weights import SHIPPED, load_network
+from argllm_graph.acceptability.estimates import SHIPPED, load_network, predict
+from argllm_graph.acceptability.examples import LABELLED, generate
+from argllm_graph.acceptability.network import _SparseProduct, adjacency, describe, sparse_tensor
 from argllm_graph.errors import InputError
 from tests.acceptability import brute_force
 from tests.acceptability.shapes import FLOATING, hard
@@ -38,7 +35,7 @@ def test_gcn_proves_nothing_false(case):
 def test_the_shipped_network_is_right_on_frameworks_that_it_never_saw():
     right = []
     for example in generate(seed=3, draws=30):
-        graph = AttackGraph(example.attacks)
+        graph = example.graph
         accepted, _ = predict(load_network(), describe(graph), graph.mask())
         right.append(((accepted > 0.5) == example.labels)[:, :2].mean(axis=0))
     assert (np.mean(right, axis=0) > 0.9).all()
@@ -63,7 +60,7 @@ def test_estimates_repeat_and_leave_the_callers_random_state_alone():
 
 
 def test_the_sparse_product_has_the_right_gradient():
-    matrix = hard(6, 2).graph.matrix.astype(float)
+    matrix = adjacency(hard(6, 2).graph).astype(float)
     x = torch.arange(12.0, dtype=torch.float64).view(6, 2).requires_grad_()
     assert torch.autograd.gradcheck(
         _SparseProduct.apply, (sparse_tensor(matrix), sparse_tensor(matrix.T.tocsr()), x)

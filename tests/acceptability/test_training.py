@@ -2,17 +2,15 @@ import numpy as np
 import pytest
 import torch
 from click.testing import CliRunner
-from scipy.sparse import block_diag, csr_array
 
-from argllm_graph.acceptability import accept
+from argllm_graph.acceptability import accept, paper
+from argllm_graph.acceptability.examples import LABELLED, MIX, generate
+from argllm_graph.acceptability.framework import AttackGraph
 from argllm_graph.acceptability.paper import deepwalk
-from argllm_graph.acceptability.training import paper, recurrent
-from argllm_graph.acceptability.training.__main__ import command
-from argllm_graph.acceptability.training.examples import LABELLED, generate
-from argllm_graph.acceptability.training.generators import MIX
+from argllm_graph.acceptability.training import command, train
 from argllm_graph.errors import InputError
 from tests.acceptability import brute_force
-from tests.acceptability.shapes import FLOATING, as_iccma, hard
+from tests.acceptability.shapes import FLOATING, as_digraph, as_iccma, hard
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -30,7 +28,7 @@ def test_labels_agree_with_brute_force():
     small = [example for example in generate(seed=4, draws=30) if len(example.labels) <= 10]
     assert small
     for example in small:
-        attacks = np.argwhere(example.attacks.toarray()).tolist()
+        attacks = list(as_digraph(example.graph).edges)
         for column, task in enumerate(LABELLED[: 4 if example.has_stable else 2]):
             assert example.labels[:, column].tolist() == brute_force.accepted(
                 len(example.labels), attacks, task
@@ -39,7 +37,7 @@ def test_labels_agree_with_brute_force():
 
 def test_training_lowers_the_loss():
     losses = []
-    recurrent.train(generate(0, 10), 25, 0, lambda step, loss, network: losses.append(loss))
+    train(generate(0, 10), 25, 0, lambda step, loss, network: losses.append(loss))
     assert np.mean(losses[-5:]) < 0.95 * np.mean(losses[:5])
 
 
@@ -72,8 +70,8 @@ def test_the_papers_model_trains_on_a_folder(tmp_path):
 
 
 def test_deepwalk_puts_neighbours_together():
-    clique = csr_array(np.ones((6, 6), bool))
-    vectors = deepwalk(block_diag([clique] * 4, format="csr"), np.random.default_rng(0))
+    cliques = np.kron(np.eye(4), np.ones((6, 6)))
+    vectors = deepwalk(AttackGraph(24, *cliques.nonzero()), np.random.default_rng(0))
     assert vectors.shape == (24, 64)
     assert torch.cdist(vectors, vectors)[0].argsort()[:6].sort().values.tolist() == list(range(6))
 
