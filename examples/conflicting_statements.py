@@ -1,29 +1,25 @@
-"""An agent that verifies conflicting statements, then asks which of them can be held together.
+"""Witnesses disagree. Find their conflicts, let a report settle some, and correct the result by hand.
 
-It needs a model that can call tools, which the embedded default cannot. Name one here or in ARGLLM_MODEL:
-
-    python examples/conflicting_statements.py openai:gpt-4o-mini
+python examples/conflicting_statements.py [MODEL]
 """
 
-import os
 import sys
 
-from langchain.agents import create_agent
+from argllm_graph import reconcile
 
-from argllm_graph.tools import acceptability_tool, verify_claim_tool
+STATEMENTS = [
+    {"text": "The mill fire began in the boiler room.", "source": "the caretaker"},
+    {"text": "The mill fire began on the roof.", "source": "a neighbour"},
+    {"text": "The mill's alarm rang during the fire.", "source": "the caretaker"},
+    {"text": "The mill's alarm stayed silent throughout the fire.", "source": "a passer-by"},
+    {"text": "Two engines came to the mill fire.", "source": "a neighbour"},
+]
+REPORT = {"text": "The mill fire began in the boiler room, where a valve had failed.", "source": "report"}
 
-INSTRUCTIONS = """Verify each statement. Then give them all to check_acceptability.
-Two statements that contradict each other attack each other, except that a statement whose verdict is false
-does not attack one whose verdict is true. Report which statements can be held together."""
-STATEMENTS = """A: Bats are blind.
-B: Bats can see.
-C: Many bats hunt by echolocation."""
+model = sys.argv[1] if sys.argv[1:] else None
+result = reconcile(STATEMENTS, model, evidence=[REPORT])
+print(result)
 
-model = sys.argv[1] if sys.argv[1:] else os.environ.get("ARGLLM_MODEL", "")
-if not model or model.startswith("huggingface:"):
-    sys.exit(__doc__)
-
-agent = create_agent(model, [verify_claim_tool(model), acceptability_tool()], system_prompt=INSTRUCTIONS)
-for message in agent.invoke({"messages": STATEMENTS})["messages"]:
-    if message.text:
-        print(f"[{message.name or message.type}]\n{message.text}\n")
+if (2, 3) in result.conflicts:
+    print("\nThe mill has two alarms, so both witnesses may be right. This asks no model:\n")
+    print(result.strike(2, 3, author="an editor"))

@@ -61,21 +61,24 @@ def test_the_agent_contests_a_turn_later(server, run):
     assert "Record: undecided at 0.45, revision 1" in printed
 
 
-def test_the_agent_with_both_tools_finds_what_can_be_held(server, run):
-    framework = {"arguments": ["A", "B", "C"], "attacks": [["B", "A"]]}
-    check = {"name": "check_acceptability", "args": framework}
-    server.override = agent_turns([verify(), verify("Bats can see.")], [check], [])
-    printed = run("conflicting_statements.py", "openai:other")
-    assert printed.count("[verify_claim]\nVerification") == 2
-    assert "{B, C}" in printed
+def test_conflicting_statements_are_found_and_one_conflict_is_struck(server, run):
+    def reply(request):
+        system, *_, question = (message["content"] for message in request["messages"])
+        if "Contradictory" in system:
+            return completion("Contradictory" if question.count("alarm") == 2 else "Compatible")
+        return None
+
+    server.override, server.sides = reply, {"valve": "Neither"}
+    before, after = run("conflicting_statements.py", "openai:other").split("two alarms")
+    assert "Positions: {2} or {3}" in before
+    assert "0 conflicts" in after
     assert {request["model"] for request in server.requests} == {"other"}
 
 
-@pytest.mark.parametrize("name", ["agent.py", "conflicting_statements.py"])
-def test_an_agent_example_says_what_model_it_needs(name, run, monkeypatch):
+def test_the_agent_example_says_what_model_it_needs(run, monkeypatch):
     monkeypatch.delenv("ARGLLM_MODEL")
     with pytest.raises(SystemExit, match="can call tools"):
-        run(name)
+        run("agent.py")
 
 
 def test_routing_takes_each_of_its_three_ways(server, run):

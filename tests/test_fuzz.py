@@ -10,6 +10,7 @@ import os
 from contextlib import suppress
 from copy import deepcopy
 from functools import reduce
+from io import BytesIO
 from operator import getitem
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from argllm_graph import ArgLLMError, Ledger, Verification, render
-from argllm_graph.acceptability.formats import parse_framework
+from argllm_graph.acceptability.formats import read_stream
 from argllm_graph.answers.splitting import split_text
 from argllm_graph.batch import read_rows
 from argllm_graph.cli import main
@@ -257,7 +258,7 @@ def test_each_batch_row_is_a_claim_or_an_error_and_can_be_written(tmp_path, suff
 )
 def test_a_framework_file_is_refused_or_names_each_argument_once(text, pack):
     with suppress(ArgLLMError):
-        names = parse_framework(pack(as_bytes(text)), "file").names
+        names = read_stream(BytesIO(pack(as_bytes(text))), "file").names
         assert len(set(names)) == len(names)
 
 

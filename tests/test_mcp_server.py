@@ -98,6 +98,7 @@ async def test_a_mistake_is_one_line_that_names_its_cause(client):
             ("contest_verification", {"edits": [LOWER | {"actor": "person"}]}, '"actor"'),
             ("check_acceptability", {"arguments": ["a"], "attacks": [["a", "z"]]}, '"z"'),
             ("check_acceptability", {"arguments": ["a"]}, "attacks"),
+            ("reconcile_statements", {"statements": ["A.", "B."], "conflicts": [[0, 2]]}, "from 0 to 1"),
         ]:
             result = await client.call_tool(name, arguments)
             (line,) = result.content[0].text.splitlines()

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from argllm_graph.answers import acheck, check
     from argllm_graph.api import acontest, averify, contest, verify
     from argllm_graph.batch import averify_many, verify_many
+    from argllm_graph.conflicts import areconcile, reconcile
     from argllm_graph.errors import ArgLLMError
     from argllm_graph.graph import create_verifier
     from argllm_graph.ledger import Ledger
@@ -23,11 +24,13 @@ __all__ = [
     "accept",
     "acheck",
     "acontest",
+    "areconcile",
     "averify",
     "averify_many",
     "check",
     "contest",
     "create_verifier",
+    "reconcile",
     "verify",
     "verify_many",
 ]
@@ -38,6 +41,7 @@ _HOMES = {
     "answers": ("check", "acheck"),
     "api": ("verify", "averify", "contest", "acontest"),
     "batch": ("verify_many", "averify_many"),
+    "conflicts": ("reconcile", "areconcile"),
     "errors": ("ArgLLMError",),
     "graph": ("create_verifier",),
     "ledger": ("Ledger",),

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from copy import copy
 from importlib.metadata import version
@@ -11,12 +11,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from argllm_graph.acceptability.schema import complaint as framework_complaint
 from argllm_graph.errors import ArgLLMError, needs_extra
 from argllm_graph.ledger import Ledger
 from argllm_graph.state import Event, Json
 from argllm_graph.threads import in_thread
-from argllm_graph.tools import acceptability, calls
+from argllm_graph.tools import calls
+from argllm_graph.tools.acceptability import Question, checking_acceptability, reconciling
 from argllm_graph.tools.calls import Call, Contest, Explain, Verify, complaint
 from argllm_graph.verification import Change, Explanation, Verification, words
 from argllm_graph.verifier import Verifier
@@ -41,15 +41,16 @@ def create_server(verifier: Verifier, ledger: Ledger) -> Server[Any]:
     """The SDK's low-level server, which takes the same schemas as the LangChain tools."""
     verifier = copy(verifier)
     verifier.ledger = ledger
+    questions = {question.name: question for question in (reconciling(verifier), checking_acceptability())}
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=_tools())
+        return types.ListToolsResult(tools=_tools(questions.values()))
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if params.name == acceptability.NAME:
-            return await in_thread(_check_acceptability, params.arguments or {})
+        if params.name in questions:
+            return await in_thread(_ask, questions[params.name], params.arguments or {})
         if params.name not in CALLS:
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {params.name!r:.60}.")
         kind = CALLS[params.name]
@@ -83,7 +84,7 @@ async def serve_stdio(server: Server[Any]) -> None:
             await server.run(read, write, server.create_initialization_options())
 
 
-def _tools() -> list[types.Tool]:
+def _tools(questions: Iterable[Question]) -> list[types.Tool]:
     def tool(
         name: str, description: str, takes: type[BaseModel], gives: Json, *, read_only: bool
     ) -> types.Tool:
@@ -100,29 +101,20 @@ def _tools() -> list[types.Tool]:
         Explain: Explained,
         Contest: Contested,
     }
-    answers = {"type": "object", "required": ["task", "arguments"]}
     return [
         *(
             tool(kind.name, kind.description, kind, gives.model_json_schema(), read_only=kind is Explain)
             for kind, gives in outputs.items()
         ),
-        tool(
-            acceptability.NAME,
-            acceptability.DESCRIPTION,
-            acceptability.AcceptabilityInput,
-            answers,
-            read_only=True,
-        ),
+        *(tool(q.name, q.description, q.takes, {"type": "object"}, read_only=q.read_only) for q in questions),
     ]
 
 
-def _check_acceptability(arguments: Json) -> types.CallToolResult:
+def _ask(question: Question, arguments: Json) -> types.CallToolResult:
     try:
-        return _reply(
-            *acceptability.check_acceptability(acceptability.AcceptabilityInput.model_validate(arguments))
-        )
+        return _reply(*question.answer(question.takes.model_validate(arguments)))
     except ValidationError as error:
-        return _reply(framework_complaint(error))
+        return _reply(question.complaint(error))
     except ArgLLMError as error:
         return _reply(str(error))
 

@@ -1,12 +1,12 @@
 import bz2
 import gzip
+import io
 import lzma
 from functools import partial
 
 import pytest
 
-from argllm_graph.acceptability import formats, read_framework
-from argllm_graph.acceptability.formats import parse_framework
+from argllm_graph.acceptability import accept, formats, read_framework
 from argllm_graph.errors import InputError
 
 SAME = [
@@ -18,7 +18,12 @@ SAME = [
     "p af 3\n1 2\n2 2\n",
     "# title\r\np af 3\r\n# comment\r\n1 2\r\n\r\n2  2 # loop",
     '{"arguments": [1, "2", {"name": "3"}], "attacks": [[1, 2], {"attacker": "2", "target": "2"}]}',
+    '{"name": "", "arguments": ["1", "2", "3"], "defeats": [["1", "2"], ["2", "2"]]}',
 ]
+
+
+def parse_framework(data, source):
+    return formats.read_stream(io.BytesIO(data), source)
 
 
 def shape(framework):
@@ -48,6 +53,14 @@ def test_compressed_files_read_whatever_their_name(compress, tmp_path):
         ("arg(a).\narg(b).\natt(a,b", "line 3: expected"),
         ("arg(a).\n\natt(a,b).", 'line 3: the attack names "b"'),
         ("arg(a).\nattack(a,a).", "line 2: expected"),
+        ("arg(a). arg(b). defeat(a,b).", "line 1: expected .*defeat"),
+        ("arg(a). arg(b).\natt(a,b,3).", "line 2: expected"),
+        ("a\nb\n#\na b\n#\nb a", "line 6: expected no third part"),
+        ("bats see\nbats hunt\n#", "line 2: expected a new name"),
+        ('{"arguments": ["a"], "attacks": [], "semantics": "grounded"}', "semantics: this key is not known"),
+        ('{"arguments": ["a"], "attacks": [], "defeats": [["a", "a"]]}', "defeats: this key is not known"),
+        ('{"arguments": ["a"], "attacks": [["a", "a"]], "attacks": []}', '"attacks" is there twice'),
+        ('{"arguments": ["a"], "attacks": [{"attacker": "a", "target": "a", "type": "support"}]}', "type"),
         ("arg(a).\natt(a).", "line 2: expected"),
         ("a\nb\n#\na b\na c", 'line 5: the attack names "c"'),
         ("a\n#\na", "line 3: expected an attacker"),
@@ -65,6 +78,12 @@ def test_compressed_files_read_whatever_their_name(compress, tmp_path):
 def test_a_malformed_file_is_refused_with_its_place(text, message):
     with pytest.raises(InputError, match=f"^f: .*{message}"):
         parse_framework(text.encode(), "f")
+
+
+@pytest.mark.parametrize(("text", "unused"), [(SAME[1], "enf(...)"), (SAME[4], "labels")])
+def test_what_is_not_read_is_named_in_the_result(text, unused):
+    assert unused in accept(parse_framework(text.encode(), "f")).notes[0]
+    assert not accept(parse_framework(SAME[0].encode(), "f")).notes
 
 
 def test_labels_become_text():

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -59,3 +62,26 @@ def test_a_bad_file_is_reported_and_the_rest_are_answered(file, tmp_path):
     assert result.exit_code == 2
     assert "Cannot read" in result.stderr
     assert json.loads(result.stdout)["file"] == file
+
+
+def test_it_takes_the_options_of_an_iccma_solver(file):
+    assert run("-p", "DS-PR", "-f", file, "-fo", "tgf", "-a", "d").stdout == "YES\n"
+    assert run("--problems").stdout.startswith("[DC-PR,DS-PR,")
+
+
+def test_without_the_network_unknown_answers_are_one_line_with_the_reason_last(monkeypatch):
+    monkeypatch.setitem(sys.modules, "argllm_graph.acceptability.estimates", None)
+    result = run("-", "--budget=0", input=as_iccma(hard()))
+    *_, unknown, reason = result.stdout.splitlines()
+    assert result.exit_code == 1
+    assert result.stdout.count("unknown") == 2
+    assert unknown.endswith("more")
+    assert "--budget" in reason
+    assert "pip install" in reason
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
+def test_a_small_file_needs_little_memory(file):
+    command = 'ulimit -v 1000000; "$0" -c "from argllm_graph.cli import run; run()" accept "$1" -a d'
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    assert subprocess.check_output(["sh", "-c", command, sys.executable, file], env=environment) == b"YES\n"

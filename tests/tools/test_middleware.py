@@ -187,4 +187,4 @@ async def test_inner_model_calls_stay_out_of_the_message_stream(graph, asynchron
 def test_acceptability_is_there_unless_turned_off(graph, model):
     call = {"name": "check_acceptability", "args": {"arguments": ["a", "b"], "attacks": [["a", "b"]]}}
     assert "b: rejected (proved)" in ask(graph, call)[0].content
-    assert len(VerificationMiddleware(model, acceptability=False).tools) == 3
+    assert len(VerificationMiddleware(model, acceptability=False, reconcile=False).tools) == 3

@@ -121,6 +121,11 @@ class Acceptance:
         known = [name for name, answer in self.arguments.items() if answer.accepted is not None]
         unknown = tuple(name for name, answer in self.arguments.items() if answer.accepted is None)
         lines = [f"{self.task} (accepted means {meaning(self.task)}): {summary}."]
+        if self.task in ("DC-PR", "DC-ST", "DC-CO") and any(answer.accepted for answer in answers):
+            lines.append(
+                '"Can be held" is not "must be held": rivals may both be accepted. '
+                f"DS-{self.task[3:]} asks what must be held."
+            )
         lines += _capped((self._line(name, limit) for name in known), len(known), limit)
         if unknown:
             lines.append(f"  unknown: {_listed(unknown, 10)}")
@@ -137,6 +142,8 @@ class Acceptance:
     def _line(self, name: Hashable, limit: int | None) -> str:
         answer = self.arguments[name]
         line = f'  {name} "{answer.text}": {answer}' if answer.text else f"  {name}: {answer}"
+        if answer.accepted and answer.proved:
+            return f"{line}; {'can' if self.task.startswith('DC') else 'must'} be held"
         if name in answer.unanswered:
             return f"{line}; it attacks itself"
         if answer.unanswered:

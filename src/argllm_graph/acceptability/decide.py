@@ -59,7 +59,7 @@ def accept(
       a: rejected (proved); cannot always answer b
       b: rejected (proved); cannot always answer a
       c: rejected (proved); cannot always answer a, b
-      d: accepted (proved)
+      d: accepted (proved); must be held
     """
     seconds = allowed_seconds(method, budget)
     if witness and method == "gcn":

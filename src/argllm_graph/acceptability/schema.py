@@ -3,7 +3,15 @@
 from collections.abc import Hashable
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from argllm_graph.acceptability.acceptance import DEFAULT_TASK, Task, parse_task
 from argllm_graph.acceptability.framework import Framework
@@ -11,7 +19,7 @@ from argllm_graph.errors import InputError, first_problem
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, extra="forbid")
 
 
 class Argument(_Part):
@@ -39,6 +47,9 @@ class Attack(_Part):
 class AcceptabilityInput(BaseModel):
     """Arguments, the attacks between them, and the question to answer."""
 
+    # A key such as "semantics" or "supports" would change the answer, so none may pass unread.
+    model_config = ConfigDict(extra="forbid")
+
     arguments: list[Argument] = Field(description="Every argument, attacked or not.")
     attacks: list[Attack] = Field(
         description="Who attacks whom. For two arguments that contradict each other, give both directions."
@@ -58,10 +69,20 @@ class AcceptabilityInput(BaseModel):
         return Framework.of((argument.name for argument in self.arguments), attacks, texts)
 
 
+class FrameworkFile(AcceptabilityInput):
+    """The tool's input, or PyArg's export."""
+
+    name: str | None = None
+    attacks: list[Attack] = Field(validation_alias=AliasChoices("attacks", "defeats"))
+
+
 def complaint(error: ValidationError) -> str:
     """The first thing wrong with the JSON, and the shape that it should have."""
     place, problem = first_problem(error)
+    if error.errors()[0]["type"] == "extra_forbidden":
+        problem = "this key is not known, and could change the answer"
     return (
         f"{place + ': ' if place else ''}{problem}. A framework looks like "
-        '{"arguments": [{"name": "a"}, {"name": "b"}], "attacks": [{"attacker": "a", "target": "b"}]}'
+        '{"arguments": [{"name": "a"}, {"name": "b"}], "attacks": [{"attacker": "a", "target": "b"}], '
+        '"task": "DS-GR"}'
     )

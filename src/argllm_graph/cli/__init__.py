@@ -17,6 +17,7 @@ SUMMARIES = {
     "chat": "Verify and contest claims in a conversation.",
     "serve": "Open the review page.",
     "check": "Check every claim in a text.",
+    "reconcile": "Find the conflicts among statements, and what can be held together.",
     "list": "List the verifications in the ledger.",
     "show": "Show one verification.",
     "approve": "Record that you approve a verification.",

@@ -16,14 +16,18 @@ from argllm_graph.acceptability.acceptance import (
     printable,
 )
 from argllm_graph.acceptability.decide import allowed_seconds
-from argllm_graph.acceptability.formats import MAX_BYTES, parse_framework
+from argllm_graph.acceptability.formats import read_stream
 from argllm_graph.errors import InputError, NotFoundError
 
 
 @click.command("accept")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.argument("files", metavar="FILE...", nargs=-1)
+@click.option("-f", "more_files", metavar="FILE", multiple=True, help="As ICCMA names the file.")
+@click.option("-fo", hidden=True, expose_value=False, help="ICCMA's format. The content tells it.")
+@click.option("--problems", is_flag=True, help="List the tasks, as ICCMA solvers do.")
 @click.option(
     "--task",
+    "-p",
     metavar="TASK",
     help=f"One of {', '.join(TASKS)}. DC is credulous and DS sceptical.  [default: {DEFAULT_TASK}]",
 )
@@ -40,7 +44,7 @@ from argllm_graph.errors import InputError, NotFoundError
     metavar="SECONDS",
     help=f"Time for proofs, for each file.  [default: {AUTO_BUDGET:g} for auto, no limit for exact]",
 )
-@click.option("--argument", metavar="NAME", help="Ask about one argument, and print YES or NO.")
+@click.option("--argument", "-a", metavar="NAME", help="Ask about one argument, and print YES or NO.")
 @click.option("--witness", is_flag=True, help="Also print extensions that show the answers.")
 @click.option(
     "--weights", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A network you trained."
@@ -48,6 +52,8 @@ from argllm_graph.errors import InputError, NotFoundError
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each file.")
 def command(
     files: tuple[str, ...],
+    more_files: tuple[str, ...],
+    problems: bool,
     task: str | None,
     method: Method,
     budget: float | None,
@@ -60,16 +66,19 @@ def command(
 
     FILE is apx, tgf, ICCMA ("p af") or JSON, plain or compressed; - is standard input.
     A file that cannot be read is reported, the others are still answered, and the exit status is 2.
+    It is 1 if auto leaves an answer unknown, for want of the gcn extra.
     """
+    if problems:
+        click.echo(f"[{','.join(TASKS)}]")
+        return
+    if not (files := (*files, *more_files)):
+        raise click.UsageError("Name a FILE, or - for standard input.")
     task = task and parse_task(task)
     allowed_seconds(method, budget)
-    failed = False
+    status = 0
     for file in files:
         try:
-            if file == "-":
-                framework = parse_framework(sys.stdin.buffer.read(MAX_BYTES + 1), "input")
-            else:
-                framework = read_framework(file)
+            framework = read_stream(sys.stdin.buffer, "input") if file == "-" else read_framework(file)
             result = accept(
                 framework,
                 task,
@@ -82,8 +91,10 @@ def command(
         except (InputError, NotFoundError) as error:
             where = f"{file}: " if isinstance(error, NotFoundError) else ""
             click.echo(printable(f"Error: {where}{error}"), err=True)
-            failed = True
+            status = 2
             continue
+        if method == "auto" and any(answer.accepted is None for answer in result.arguments.values()):
+            status = status or 1
         if as_json or argument is not None:
             for note in result.notes:
                 click.echo(printable(f"{file}: {note}"), err=True)
@@ -93,8 +104,8 @@ def command(
         if len(files) > 1:
             click.echo(printable(f"{file}:"))
         click.echo(result.describe() if argument is None else _as_a_solver(result, argument))
-    if failed:
-        raise SystemExit(2)
+    if status:
+        raise SystemExit(status)
 
 
 def _as_a_solver(result: Acceptance, argument: str) -> str:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit, logit
 
-from argllm_graph.errors import InputError
+from argllm_graph.errors import InputError, needs_extra
 from argllm_graph.models.calibration import Calibration, Curve, Kind, kind_of
 from argllm_graph.nodes.score import claim_strength
 from argllm_graph.options import USUAL_MARGIN
 from argllm_graph.verification import Verdict, Verification
 
+with needs_extra("eval", "Evaluating"):
+    from scipy.optimize import minimize
+    from scipy.special import expit, logit
 FEWEST_ROWS = 20
 RIGHT_IF_DECIDED = 0.85
 WIDEST_MARGIN = 0.4

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from statistics import NormalDist, fmean
 
-from scipy.stats import binomtest, mannwhitneyu
-
+from argllm_graph.errors import needs_extra
 from argllm_graph.evaluation.outcome import Answered, Outcome
 from argllm_graph.verification.fields import Frozen
 
+with needs_extra("eval", "Evaluating"):
+    from scipy.stats import binomtest, mannwhitneyu
 BINS = 10
 _Z = NormalDist().inv_cdf(0.975)
 

@@ -25,9 +25,15 @@ from argllm_graph.verifier import Verifier
 LISTED = 20
 
 
-def _texts(evidence: object) -> list[str] | None:
+def texts(evidence: object) -> list[str] | None:
     """Models fill a list that they do not need with nothing, so an empty one means that none was given."""
     return [passage.quote for passage in text_evidence(evidence)] or None
+
+
+def named(evidence: list[str] | None) -> list[dict[str, str]] | None:
+    """Passages are named here, so that an agent's text cannot pass for a document bound to the tool."""
+    numbered = enumerate(evidence or [], start=1)
+    return [{"source": f"the agent's passage {number}", "text": text} for number, text in numbered] or None
 
 
 def _checked(edits: object) -> list[dict[str, Any]]:
@@ -64,17 +70,14 @@ class Verify(Call):
 
     claim: str = Field(description="One statement that makes sense alone, without pronouns. Not a question.")
     context: str | None = Field(None, description="Background that the user gave, to be taken as true.")
-    evidence: Annotated[list[str] | None, BeforeValidator(_texts)] = Field(
+    evidence: Annotated[list[str] | None, BeforeValidator(texts)] = Field(
         None,
         description="Passages to judge the claim by, copied word for word. Never a file name or a URL, "
         "and never your own words. Leave it out if you have none.",
     )
 
     def to_input(self) -> dict[str, Any]:
-        """Passages are named here, so that an agent's text cannot pass for a document bound to the tool."""
-        texts = enumerate(self.evidence or [], start=1)
-        passages = [{"source": f"the agent's passage {number}", "text": text} for number, text in texts]
-        return {"claim": self.claim, "context": self.context, "evidence": passages or None}
+        return {"claim": self.claim, "context": self.context, "evidence": named(self.evidence)}
 
 
 class Explain(Call):

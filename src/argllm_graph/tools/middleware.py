@@ -13,7 +13,7 @@ from langgraph.types import Command
 from argllm_graph.models import ModelLike
 from argllm_graph.run import Review
 from argllm_graph.state import Json
-from argllm_graph.tools.acceptability import acceptability_tool
+from argllm_graph.tools.acceptability import acceptability_tool, reconciling
 from argllm_graph.tools.state import KEY, merge_records, record_in
 from argllm_graph.tools.verifying import follow_up_tools, verify_tool
 from argllm_graph.verifier import Verifier, VerifierSettings
@@ -34,7 +34,8 @@ class VerificationMiddleware(AgentMiddleware[VerificationState, Any]):
     """Tools to verify, explain and contest claims, and to ask which of several can be held together.
 
     Records live in the state's `verifications`, so they outlast summarisation. `review` pauses for a
-    person, as in `create_verifier`. `acceptability` may be False, or your own `acceptability_tool(...)`.
+    person, as in `create_verifier`. `acceptability` may be False, or your own `acceptability_tool(...)`,
+    and `reconcile=False` leaves out the tool for plain statements.
     """
 
     state_schema = VerificationState
@@ -46,10 +47,13 @@ class VerificationMiddleware(AgentMiddleware[VerificationState, Any]):
         review: Review = False,
         ledger: "Ledger | None" = None,
         acceptability: bool | BaseTool = True,
+        reconcile: bool = True,
         **settings: Unpack[VerifierSettings],
     ) -> None:
         verifier = Verifier(model, ledger=ledger, **settings)
         tools = [verify_tool(verifier, review), *follow_up_tools(verifier)]
+        if reconcile:
+            tools.append(reconciling(verifier).as_tool())
         if acceptability:
             tools.append(acceptability if isinstance(acceptability, BaseTool) else acceptability_tool())
         self.tools = tools

@@ -1,0 +1,90 @@
+"""Find the pairs of statements that cannot both be true, with judgements linear in their number."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from argllm_graph.acceptability.framework import AttackGraph, Numbers
+from argllm_graph.conflicts.reconciliation import Pair
+from argllm_graph.evidence.ranking import MEANING, Embeddings, Words, bm25, embed
+from argllm_graph.models.requests import Choose, total_usage
+from argllm_graph.prompts.conflicts import CONFLICT, CONFLICT_LABELS
+from argllm_graph.verification import Usage
+
+if TYPE_CHECKING:
+    from argllm_graph.resources import Resources
+
+EVERY_PAIR_UP_TO = 14
+NEAREST_PAIRS, DISPUTE_PAIRS = 3, 1
+"""How many pairs a longer list may cost for each statement: of the most alike, then within its disputes."""
+CONTRADICTS = 0.8
+"""What an entailment model must give, reading the pair in either order."""
+NOT_VETOED = 0.02
+"""An entailment model misses few conflicts, but takes look-alikes for the same thing. A small language model
+is sure that those are compatible and unsure of much else, so it only gets a veto."""
+ROUND = 128
+
+
+@dataclass
+class Search:
+    """Over distinct texts. `on_progress` hears a line for a person who is waiting."""
+
+    texts: Sequence[str]
+    resources: "Resources"
+    context: str | None
+    on_progress: Callable[[str], object]
+    judged: dict[Pair, bool] = field(default_factory=dict)
+    usage: Usage = Usage()  # noqa: RUF009
+
+    @property
+    def conflicts(self) -> list[Pair]:
+        return [pair for pair, conflict in self.judged.items() if conflict]
+
+    def run(self) -> None:
+        count = len(self.texts)
+        if count <= EVERY_PAIR_UP_TO:
+            self._judge([*combinations(range(count), 2)])
+            return
+        ranked = most_alike(self.texts, self.resources.embeddings)
+        first = max(NEAREST_PAIRS * count, EVERY_PAIR_UP_TO**2 // 2)
+        self._judge([(a, b) for a, b in ranked[:first].tolist()])
+        # Rivals of one statement are often rivals of each other, and a position must not join them unasked.
+        dispute = AttackGraph(count, *np.reshape(self.conflicts, (-1, 2)).T).components()
+        rest = ranked[first:]
+        within = rest[dispute[rest[:, 0]] == dispute[rest[:, 1]]]
+        self._judge([(a, b) for a, b in within[: DISPUTE_PAIRS * count].tolist()])
+
+    def _judge(self, pairs: list[Pair]) -> None:
+        for start in range(0, len(pairs), ROUND):
+            self.on_progress(f"Comparing statements: {len(self.judged):,} pairs so far")
+            suspects, least = pairs[start : start + ROUND], 0.5
+            self.judged |= dict.fromkeys(suspects, False)
+            if entailment := self.resources.entailment:
+                least = NOT_VETOED
+                for order in (1, -1):
+                    read = entailment.read([(self.texts[a], self.texts[b])[::order] for a, b in suspects])
+                    suspects = [p for p, odds in zip(suspects, read, strict=True) if odds[1] >= CONTRADICTS]
+            prompts = (
+                CONFLICT.fill(self.context, first=self.texts[a], second=self.texts[b]) for a, b in suspects
+            )
+            replies = self.resources.scorer.ask([Choose(prompt, CONFLICT_LABELS) for prompt in prompts])
+            self.judged |= {p: r.probabilities[0] > least for p, r in zip(suspects, replies, strict=True)}
+            self.usage += total_usage(replies)
+
+
+def most_alike(texts: Sequence[str], embeddings: Embeddings | None) -> Numbers:
+    """Every pair, shape (pairs, 2): each text with its nearest, then with its second nearest, and so on."""
+    words = [Words.of(texts)]
+    likeness = np.stack([bm25(text, words) for text in texts])
+    likeness /= likeness.diagonal().clip(1e-9)[:, None]
+    if embeddings is not None:
+        vectors = embed(embeddings, [*texts]).astype(np.float32)
+        likeness += MEANING * vectors @ vectors.T
+    np.fill_diagonal(likeness, -np.inf)
+    rank = (-likeness).argsort(kind="stable").argsort()
+    a, b = np.triu_indices(len(texts), 1)
+    order = np.lexsort((-likeness[a, b] - likeness[b, a], np.minimum(rank[a, b], rank[b, a])))
+    return np.column_stack([a, b])[order]

@@ -1,0 +1,77 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from argllm_graph import Ledger
+from argllm_graph.cli import main
+from tests.conflicts.judges import FIRE, REPORT, judge
+
+
+@pytest.fixture(autouse=True)
+def model(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    model = judge()
+    monkeypatch.setattr("argllm_graph.cli.model_options.ModelChoice.load", load_with(model))
+    return model
+
+
+def load_with(model):
+    return lambda choice: {"model": model} | ({"evidence": e} if (e := choice.given["evidence"]) else {})
+
+
+def run(*args, **options):
+    return CliRunner().invoke(main, ["reconcile", *args], **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s.txt", "\ufeff" + "\r\n\r\n".join(FIRE)),
+        ("s.json", json.dumps(FIRE)),
+        ("s.json", json.dumps({"statements": FIRE})),
+        ("s.jsonl", "\n".join(json.dumps({"text": text, "date": 2024}) for text in FIRE)),
+        ("s.csv", "Source,Text\n" + "\n".join(f'"Ann, a guard",{text}' for text in FIRE)),
+    ],
+)
+def test_every_format_gives_the_same_statements(name, text, tmp_path):
+    (tmp_path / name).write_text(text, "utf-8")
+    result = json.loads(run(name, "--json").stdout)
+    assert ([s["text"] for s in result["statements"]], result["conflicts"]) == (FIRE, [[0, 1]])
+
+
+def test_a_saved_result_is_edited_in_place_without_the_model(model):
+    assert "Positions: {0} or {1}" in run(*FIRE, "--save", "r.json").stdout
+    model.questions.clear()
+    run("r.json", "--strike", "0,1", "--add", "1,2", "--save", "r.json")
+    assert run("r.json", "--strike", "0,2", "--save", "r.json").exit_code == 2
+    assert "Positions: {1} or {2}" in run("r.json").stdout
+    assert run("r.json", "-f", "svg").stdout.startswith("<svg")
+    assert model.questions == []
+
+
+def test_a_saved_result_follows_a_contested_verification(tmp_path):
+    (tmp_path / "report.txt").write_text(REPORT)
+    saved = json.loads(run(*FIRE, "--evidence", "report.txt", "--save", "r.json", "--json").stdout)
+    assert saved["disputes"] == []
+    ledger = Ledger()
+    for checked in saved["checked"][:2]:
+        v = ledger.get(checked["id"])
+        ledger.save(v.contest([{"op": "remove", "target": v.arguments[1].id}]))
+    assert "Positions: {0} or {1}" in run("r.json").stdout
+
+
+@pytest.mark.parametrize(
+    ("args", "text", "message"),
+    [
+        (["missing.txt"], None, "Cannot read"),
+        ([*FIRE, "--add", "0,7"], None, "from 0 to 2"),
+        ([*FIRE, "--add", "one"], None, "as in 0,3"),
+        (["-"], '[\n"A.",\n"B.",\n]', "JSON"),
+        (["-"], json.dumps({"statements": FIRE, "evidence": REPORT}), '"evidence"'),
+    ],
+)
+def test_bad_input_is_refused_before_the_model_is_asked(args, text, message, model):
+    result = run(*args, input=text)
+    assert (result.exit_code, model.questions) == (2, [])
+    assert message in result.stderr
