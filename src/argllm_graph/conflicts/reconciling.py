@@ -77,7 +77,7 @@ def reconcile_with(
         # Evidence that cannot be read is refused before any judgement is paid for.
         verified = _verify(verifier, distinct, context, evidence, on_progress)
         search = Search(distinct, verifier.resources, context, on_progress)
-        notes = [note for v in verified.values() for note in words.notes(v)]
+        notes = [note for v in verified.values() for note in (*words.planted(v), *words.unread(v.settings))]
         if conflicts is None:
             search.run()
             if len(search.judged) < (pairs := comb(len(distinct), 2)):
