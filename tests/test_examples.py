@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.scripted import logprobs_of
 from tests.stub_model import stub_model  # noqa: F401
 from tests.stub_server import calling, completion
 from tests.tools.agents import contest, set_score, verify
@@ -65,7 +66,8 @@ def test_conflicting_statements_are_found_and_one_conflict_is_struck(server, run
     def reply(request):
         system, *_, question = (message["content"] for message in request["messages"])
         if "Contradictory" in system:
-            return completion("Contradictory" if question.count("alarm") == 2 else "Compatible")
+            label = "Contradictory" if question.count("alarm") == 2 else "Compatible"
+            return completion(label, logprobs=logprobs_of({label: 1.0}))
         return None
 
     server.override, server.sides = reply, {"valve": "Neither"}

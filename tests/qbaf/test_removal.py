@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argllm_graph.qbaf import QBAF, SEMANTICS, TooLargeError, limits
+from argllm_graph.qbaf import QBAF, SEMANTICS, TooLargeError, strengths
 from tests.qbaf.frameworks import CYCLE, ROOT, any_semantics, frameworks, seeded, tree, worth
 
 
@@ -29,7 +29,7 @@ def test_an_argument_hidden_by_a_certain_one_gets_exactly_zero():
 @pytest.mark.parametrize("shape", ["star", "chain", "chain that never fades"])
 def test_work_grows_in_step_with_wide_stars_and_deep_chains(shape, semantics, monkeypatch):
     size, random = 2000, Random(0)
-    monkeypatch.setattr(limits, "MAX_UPDATES", 100 * size)
+    monkeypatch.setattr(strengths, "MAX_UPDATES", 100 * size)
     if shape == "star":
         q = tree([0.5] + [random.random() / 500 for _ in range(size)], lambda i: 0)
     elif shape == "chain":
@@ -42,6 +42,6 @@ def test_work_grows_in_step_with_wide_stars_and_deep_chains(shape, semantics, mo
 
 
 def test_work_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UPDATES", 50)
+    monkeypatch.setattr(strengths, "MAX_UPDATES", 50)
     with pytest.raises(TooLargeError, match="more than 50 strength updates"):
         tree([0.6] * 100, lambda i: (i - 1) // 2).attributions(ROOT, semantics="euler")

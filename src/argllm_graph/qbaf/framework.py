@@ -6,12 +6,11 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, Self, get_args, overload
 
 from argllm_graph.errors import InputError
-from argllm_graph.qbaf import cyclic, shapley
+from argllm_graph.qbaf import shapley
 from argllm_graph.qbaf.gradient import gradient
-from argllm_graph.qbaf.network import Links, Network
 from argllm_graph.qbaf.removal import removal
 from argllm_graph.qbaf.semantics import SEMANTICS, Formula, Semantics
-from argllm_graph.qbaf.strengths import evaluate
+from argllm_graph.qbaf.strengths import Links, Network, evaluate
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -102,11 +101,11 @@ class QBAF:
         unconnected = {name: 0.0 for name in self._number if name != root}
         values: Sequence[float | None]
         if method == "gradient":
-            values = (gradient if part.acyclic else cyclic.gradient)(part, formula)
+            values = gradient(part, formula)
         elif method != "shapley":
-            values = (removal if part.acyclic else cyclic.removal)(part, formula, method != "removal")
+            values = removal(part, formula, method != "removal")
         elif not part.acyclic:
-            values = cyclic.shapley(part, formula)
+            values = shapley.with_a_cycle(part, formula)
         elif len(part) <= shapley.MAX_EXACT:
             values = shapley.exact(part, formula)
         else:

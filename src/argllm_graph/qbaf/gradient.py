@@ -1,19 +1,70 @@
 """Gradient attributions: the derivative of the root's strength by every base score, in one backward pass."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from heapq import heappop, heappush
-from math import fsum, isclose
+from itertools import accumulate
+from math import exp, fsum, isclose
+from operator import mul
+from typing import NamedTuple
 
-from argllm_graph.qbaf.limits import Budget
-from argllm_graph.qbaf.network import Network
-from argllm_graph.qbaf.semantics import Formula
-from argllm_graph.qbaf.slopes import SLOPES, Slopes
-from argllm_graph.qbaf.strengths import evaluate
+from argllm_graph.qbaf import semantics
+from argllm_graph.qbaf.semantics import MAX_EXPONENT, Formula, energy, product_force
+from argllm_graph.qbaf.strengths import Budget, Network, cyclic_budget, evaluate
 
 Pulls = list[list[tuple[int, float]]]  # for each argument: its targets, and ∂(their force) / ∂(its strength)
+STEP = 1e-6
+
+
+class Slopes(NamedTuple):
+    by_base: float  # ∂strength / ∂base
+    rising: float  # ∂strength / ∂force, as the force rises
+    falling: float  # the same as it falls; they differ only at a tie under DF-QuAD
+    force: list[float]  # ∂force / ∂source: attackers, then supporters
+
+
+def _df_quad(base: float, attacks: Sequence[float], supports: Sequence[float]) -> Slopes:
+    d = product_force(attacks, supports)
+    force = [-room for room in _left_by_others(attacks)] + _left_by_others(supports)
+    return Slopes(1 - abs(d), 1 - base if d >= 0 else base, 1 - base if d > 0 else base, force)
+
+
+def _quadratic_energy(base: float, attacks: Sequence[float], supports: Sequence[float]) -> Slopes:
+    e = energy(attacks, supports)
+    by_force = (1 - base if e >= 0 else base) * 2 * abs(e) / (1 + e * e) ** 2
+    return Slopes(1 / (1 + e * e), by_force, by_force, _signs(attacks, supports))
+
+
+def _euler(base: float, attacks: Sequence[float], supports: Sequence[float]) -> Slopes:
+    growth = exp(min(energy(attacks, supports), MAX_EXPONENT))
+    divisor = 1 + base * growth
+    shared = (1 - base * base) * growth / divisor / divisor
+    return Slopes(2 * base / divisor + shared, base * shared, base * shared, _signs(attacks, supports))
+
+
+SLOPES: dict[Formula, Callable[[float, Sequence[float], Sequence[float]], Slopes]] = {
+    semantics.df_quad: _df_quad,
+    semantics.quadratic_energy: _quadratic_energy,
+    semantics.euler: _euler,
+}
+
+
+def _signs(attacks: Sequence[float], supports: Sequence[float]) -> list[float]:
+    return [-1.0] * len(attacks) + [1.0] * len(supports)
+
+
+def _left_by_others(side: Sequence[float]) -> list[float]:
+    """For each member of a side, ∏(1 - x) over the others; without dividing, since 1 - x may be 0."""
+    factors = [1 - x for x in side]
+    before = list(accumulate(factors, mul, initial=1.0))
+    after = list(accumulate(reversed(factors), mul, initial=1.0))
+    return list(map(mul, before[:-1], reversed(after[:-1])))
 
 
 def gradient(network: Network, formula: Formula) -> list[float | None]:
     """For each argument, the derivative of the root by its base score, or None where there is none."""
+    if not network.acyclic:
+        return _by_differences(network, formula)
     strengths = evaluate(network, formula)
     slopes: list[Slopes] = []
     pulls: Pulls = [[] for _ in strengths]
@@ -25,12 +76,12 @@ def gradient(network: Network, formula: Formula) -> list[float | None]:
             pulls[source].append((x, pull))
     right, left = _backward(slopes, pulls)
     return [
-        derivative(base, right[x] * slopes[x].by_base, left[x] * slopes[x].by_base, tolerance=1e-15)
+        _derivative(base, right[x] * slopes[x].by_base, left[x] * slopes[x].by_base, tolerance=1e-15)
         for x, base in enumerate(network.base)
     ]
 
 
-def derivative(base: float, right: float, left: float, tolerance: float) -> float | None:
+def _derivative(base: float, right: float, left: float, tolerance: float) -> float | None:
     """One-sided at a base score of 0 or 1; elsewhere it exists only if both sides agree."""
     if base == 1:
         return left + 0.0  # adding 0.0 turns -0.0 into 0.0
@@ -66,3 +117,19 @@ def _backward(slopes: list[Slopes], pulls: Pulls) -> tuple[list[float], list[flo
         else:
             right[x], left[x] = follow(x, 1.0), -follow(x, -1.0)
     return right, left
+
+
+def _by_differences(network: Network, formula: Formula) -> list[float | None]:
+    budget = cyclic_budget(network, "Gradient")
+    whole = evaluate(network, formula)[-1]
+
+    def slope(x: int, step: float) -> float:
+        base = network.base.copy()
+        base[x] += step
+        return (evaluate(replace(network, base=base), formula, budget)[-1] - whole) / step
+
+    values = []
+    for x, base in enumerate(network.base):
+        slopes = [slope(x, step) for step in (STEP, -STEP) if 0 <= base + step <= 1]
+        values.append(_derivative(base, slopes[0], slopes[-1], tolerance=1e-4 * max(1.0, abs(slopes[0]))))
+    return values

@@ -3,13 +3,11 @@
 To its targets, a removed argument is one of strength 0.
 """
 
+from dataclasses import replace
 from heapq import heappop, heappush
 
-from argllm_graph.qbaf.limits import Budget
-from argllm_graph.qbaf.network import Network
 from argllm_graph.qbaf.semantics import Formula
-from argllm_graph.qbaf.sides import Sides
-from argllm_graph.qbaf.strengths import evaluate
+from argllm_graph.qbaf.strengths import Budget, Network, Sides, cyclic_budget, evaluate
 
 FADED = 1e-15  # a change this small is rounding, which could otherwise travel the length of a chain
 
@@ -19,6 +17,8 @@ def removal(network: Network, formula: Formula, intrinsic: bool) -> list[float]:
 
     With `intrinsic`, "with it" means at its base score, as if nothing attacked or supported it.
     """
+    if not network.acyclic:
+        return _with_a_cycle(network, formula, intrinsic)
     shift = _WhatIf(network, formula).shift
     players = range(len(network) - 1)
     return [(shift(x, network.base[x]) if intrinsic else 0.0) - shift(x, 0.0) for x in players]
@@ -79,3 +79,20 @@ class _WhatIf:
             top, slope = shortcuts.get(target, (target, 1.0))
             shortcuts[x] = top, slope * step
         return shortcuts
+
+
+def _with_a_cycle(network: Network, formula: Formula, intrinsic: bool) -> list[float]:
+    budget = cyclic_budget(network, "Removal")
+    whole = evaluate(network, formula)[-1]
+    values = []
+    for x in range(len(network) - 1):
+        present = evaluate(_as_leaf(network, x), formula, budget)[-1] if intrinsic else whole
+        without = network.keep([y for y in range(len(network)) if y != x])
+        values.append(present - evaluate(without, formula, budget)[-1])
+    return values
+
+
+def _as_leaf(network: Network, x: int) -> Network:
+    attackers, supporters = network.attackers.copy(), network.supporters.copy()
+    attackers[x] = supporters[x] = []
+    return replace(network, attackers=attackers, supporters=supporters)

@@ -1,17 +1,17 @@
 """Shapley attributions: each argument's effect on the root, averaged over all orders of adding them."""
 
 from collections.abc import Mapping
+from functools import cache
 from heapq import heappop, heappush
 from math import comb, fsum, sqrt
 from operator import mul, sub
 from random import Random
 
-from argllm_graph.qbaf.limits import Budget, TooLargeError
-from argllm_graph.qbaf.network import Network
 from argllm_graph.qbaf.semantics import Formula
-from argllm_graph.qbaf.sides import Sides
+from argllm_graph.qbaf.strengths import Budget, Network, Sides, TooLargeError, cyclic_budget, evaluate
 
 MAX_EXACT = 18  # arguments, the root included
+MAX_CYCLIC = 15
 MAX_SAMPLED = 10_000
 MIN_SAMPLES, MAX_SAMPLES = 100, 4_000
 SAMPLED_ADDITIONS = 500_000  # arguments times samples, where the bounds above allow
@@ -48,6 +48,18 @@ def exact(network: Network, formula: Formula) -> list[float]:
 
     decide(0, 0)
     return shapley_values(worth)
+
+
+def with_a_cycle(network: Network, formula: Formula) -> list[float]:
+    budget = cyclic_budget(network, "Shapley", MAX_CYCLIC, scale=4)
+    root = len(network) - 1
+
+    @cache
+    def worth(connected: tuple[int, ...]) -> float:
+        return evaluate(network.keep(connected), formula, budget)[0]
+
+    absent = ([x for x in range(root) if not coalition >> x & 1] for coalition in range(1 << root))
+    return shapley_values([worth(tuple(network.upstream(root, others))) for others in absent])
 
 
 def shapley_values(worth: list[float]) -> list[float]:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from argllm_graph.ledger import Ledger
     from argllm_graph.models import ModelLike
 
+ACCEPTABILITY, RECONCILE = "check_acceptability", "reconcile_statements"
 LISTED = 100
 """How much of each list the model reads. The structured result holds everything."""
 MOST_STATEMENTS = 200
@@ -71,7 +72,7 @@ def checking_acceptability(method: Method = "auto", budget: float = AUTO_BUDGET)
         "check whether a text is true. Each answer is marked as proved or as an estimate; report an "
         "estimate as one."
     )
-    return Question("check_acceptability", description, AcceptabilityInput, answer, complaint, read_only=True)
+    return Question(ACCEPTABILITY, description, AcceptabilityInput, answer, complaint, read_only=True)
 
 
 def acceptability_tool(*, method: Method = "auto", budget: float = AUTO_BUDGET) -> BaseTool:
@@ -128,9 +129,7 @@ def reconciling(verifier: Verifier) -> Question:
         "evidence defeats, and the positions that can be held in each open dispute. Use it for accounts or "
         "sources that may disagree. Without evidence it does not check whether a statement is true."
     )
-    return Question(
-        "reconcile_statements", description, ReconcileInput, answer, calls.complaint, read_only=False
-    )
+    return Question(RECONCILE, description, ReconcileInput, answer, calls.complaint, read_only=False)
 
 
 def reconcile_tool(

@@ -26,7 +26,7 @@ from argllm_graph.verifier import Verifier, VerifierSettings
 
 KEY = "answer_check"
 # These repeat whatever claim they were asked about, which would read as evidence for it.
-_OUR_TOOLS = {Verify.name, Explain.name, Contest.name, acceptability.NAME}
+_OUR_TOOLS = {Verify.name, Explain.name, Contest.name, acceptability.ACCEPTABILITY, acceptability.RECONCILE}
 _MOST_QUOTED = 1_500
 
 Request = ModelRequest[Any]
