@@ -15,6 +15,7 @@ from argllm_graph.prompts.conflicts import CONFLICT, CONFLICT_LABELS
 from argllm_graph.verification import Usage
 
 if TYPE_CHECKING:
+    from argllm_graph.models.local.entailment import Entailment
     from argllm_graph.resources import Resources
 
 EVERY_PAIR_UP_TO = 14
@@ -64,15 +65,18 @@ class Search:
             self.judged |= dict.fromkeys(suspects, False)
             if entailment := self.resources.entailment:
                 least = NOT_VETOED
-                for order in (1, -1):
-                    read = entailment.read([(self.texts[a], self.texts[b])[::order] for a, b in suspects])
-                    suspects = [p for p, odds in zip(suspects, read, strict=True) if odds[1] >= CONTRADICTS]
+                suspects = self._contradicting(entailment, suspects)
+                suspects = [(a, b) for b, a in self._contradicting(entailment, [(b, a) for a, b in suspects])]
             prompts = (
                 CONFLICT.fill(self.context, first=self.texts[a], second=self.texts[b]) for a, b in suspects
             )
             replies = self.resources.scorer.ask([Choose(prompt, CONFLICT_LABELS) for prompt in prompts])
             self.judged |= {p: r.probabilities[0] > least for p, r in zip(suspects, replies, strict=True)}
             self.usage += total_usage(replies)
+
+    def _contradicting(self, entailment: "Entailment", pairs: list[Pair]) -> list[Pair]:
+        readings = entailment.read([(self.texts[a], self.texts[b]) for a, b in pairs])
+        return [pair for pair, (_, against, _) in zip(pairs, readings, strict=True) if against >= CONTRADICTS]
 
 
 def most_alike(texts: Sequence[str], embeddings: Embeddings | None) -> Numbers:
