@@ -20,7 +20,7 @@ class Figure:
 
 @dataclass
 class Card:
-    """A statement. It has no figures until it is scored, and a passage has no side until then."""
+    """A statement. It has no figures until it is scored, and may have no side until then."""
 
     id: str
     parent: str | None
@@ -44,7 +44,7 @@ class Card:
 
     @property
     def role(self) -> str:
-        return f"{words.VERBS[self.relation]} {words.name(self.parent)}" if self.relation else "passage"
+        return f"{words.VERBS[self.relation]} {words.name(self.parent)}" if self.relation else "not judged yet"
 
 
 @dataclass(frozen=True)

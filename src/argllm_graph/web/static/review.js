@@ -134,8 +134,10 @@ const objection = $("#objection");
 const uploads = attachments(objection, () => openSheet("talk"));
 let talking;
 
+// A long answer is read from its start. A proposal's buttons must be in view.
 function showLatestTurn() {
-  $("#turns").scrollTop = $("#turns").scrollHeight;
+  const latest = $("#turns > :last-child");
+  if (latest) $("#turns").scrollTop = $(".proposal", latest) ? $("#turns").scrollHeight : latest.offsetTop;
 }
 
 async function talk(said, files) {
