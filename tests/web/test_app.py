@@ -2,16 +2,20 @@ import json
 import time
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import httpx
 import pytest
 from bs4 import BeautifulSoup
 
 from argllm_graph.errors import ModelUnavailableError
+from argllm_graph.ledger import Ledger
 from argllm_graph.verification import Verification
 from argllm_graph.verifier import Verifier
 from argllm_graph.web import forms, server, views
 from tests.evidence.pdfs import write_pdf
 from tests.trees import UNDO, add, remove, set_score, tree
+from tests.web.conftest import Site
 
 
 def post(client, v, action="edits", **body):
@@ -191,6 +195,29 @@ def test_a_failure_is_listed_until_it_is_dismissed_even_after_a_restart(site, cl
     assert "The quota is spent." in shown(client, url)
     client.post(f"/api/tasks/{url.removeprefix('/t/')}/forget", json={})
     assert shown(client, "/", "#tasks") == ""
+
+
+def test_a_closed_connection_or_a_stop_cancels_the_models_work(site, client, v):
+    edits = [{"op": "expand", "target": "A1"}]
+    _, release = site.hold()
+    with pytest.raises(httpx.ReadTimeout):
+        client.post(f"/api/verifications/{v.id}/edits", json={"edits": edits}, timeout=0.5)
+    with ThreadPoolExecutor() as pool:
+        reached, _ = site.hold("Text of S1")
+        waiting = pool.submit(post, client, v, edits=[{"op": "expand", "target": "S1"}])
+        assert reached.wait(30)
+        release.set()
+        site.start()
+        assert "The server stopped" in waiting.result().json()["error"]
+    assert site.ledger.get(v.id).revision == 0
+
+
+def test_work_is_kept_on_postgres_too(postgres_url):
+    with Ledger(postgres_url) as ledger, closing(Site(ledger)) as site:
+        site.start()
+        with httpx.Client(base_url=site.url, trust_env=False, timeout=60) as client:
+            url = finished(client, kind="answer", text="Bats are blind.\0")
+            assert "Bats are blind." in shown(client, url, "a.mark")
 
 
 def test_a_claim_that_is_sent_twice_is_verified_once(site, client):

@@ -251,10 +251,11 @@ def _route(path: str, handler: Callable[..., Json | str | Response], kind: type[
         given = parse_json(body, "The request") if posted else dict(request.query_params)
         working = asyncio.ensure_future(in_thread(handler, filled_in(kind, given), **request.path_params))
         leaving = asyncio.ensure_future(request.receive())
-        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        with suppress(asyncio.CancelledError):  # The server is stopping.
+            await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
         leaving.cancel()
         if working.cancel():
-            raise ClientDisconnect
+            raise ArgLLMError("The server stopped before it could answer.")
         answer = working.result()
         if isinstance(answer, Response):
             return answer

@@ -46,6 +46,7 @@ class Server:
         # Without this, each preview can wait 40 ms between its headers and its body.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", proxy_headers=False)
+        config.timeout_graceful_shutdown = 1  # Ctrl-C does not wait for a model.
         self._uvicorn = uvicorn.Server(config)
 
     def run(self) -> None:
