@@ -8,6 +8,7 @@ import pytest
 from argllm_graph import web
 from argllm_graph.ledger import Ledger
 from argllm_graph.verifier import Verifier
+from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from tests.scripted import Scripted
 from tests.trees import tree
 

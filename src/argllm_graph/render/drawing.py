@@ -44,7 +44,9 @@ class Card:
 
     @property
     def role(self) -> str:
-        return f"{words.VERBS[self.relation]} {words.name(self.parent)}" if self.relation else "not judged yet"
+        return (
+            f"{words.VERBS[self.relation]} {words.name(self.parent)}" if self.relation else "not judged yet"
+        )
 
 
 @dataclass(frozen=True)

@@ -264,7 +264,7 @@ def _route(path: str, handler: Callable[..., Json | str | Response], kind: type[
     return Route(path, endpoint, methods=["POST" if posted else "GET"])
 
 
-def _refuse(request: Request, error: Exception) -> Response:
+async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, "There is no page at this address."
     else:
