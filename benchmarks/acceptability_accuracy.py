@@ -78,7 +78,9 @@ def answer(case: Case, task: str, method: str, budget: float) -> tuple[Mask, Mas
         if method == "network" and case.undecided.any():
             said = _network_alone(case, task, said)
         return said, graph.mask()
-    answers = accept(case.framework, task, method=method, budget=budget).arguments.values()
+    # Without a limit in seconds, gcn's answers do not depend on the machine.
+    method, seconds = {"rounded": ("gcn", 0), "gcn": ("gcn", None)}.get(method, (method, budget))
+    answers = accept(case.framework, task, method=method, budget=seconds).arguments.values()
     return np.array([bool(a.accepted) for a in answers]), np.array([a.proved for a in answers])
 
 
@@ -97,19 +99,19 @@ def _network_alone(case: Case, task: str, grounded: Mask) -> Mask:
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--task", "tasks", multiple=True, default=LABELLED)
-@click.option("--method", "methods", multiple=True, default=["grounded", "network", "gcn", "auto"])
+@click.option("--method", "methods", multiple=True, default=["grounded", "network", "rounded", "gcn", "auto"])
 @click.option("--budget", default=1.0)
 def main(data: Path, tasks: list[str], methods: list[str], budget: float) -> None:
     cases = load_cases(data)
     by_family = defaultdict(lambda: defaultdict(list))
-    print_row(["Task", "Method", *COLUMNS, "Proved", "Proved wrong", "Slowest s"], header=True)
+    print_row(["Task", "Method", *COLUMNS, "Proved", "Proved wrong", "Slowest, CPU s"], header=True)
     for task in tasks:
         for method in methods:
             answers, shares, wrong, slowest = [], [], 0, 0.0
             for case in cases:
-                start = time.monotonic()
+                start = time.process_time()
                 said, proved = answer(case, task, method, budget)
-                slowest = max(slowest, time.monotonic() - start)
+                slowest = max(slowest, time.process_time() - start)
                 known = np.array(list(case.labels[task])) != "?"
                 wrong += (proved & known & (said != case.truth(task))).sum()
                 answers.append((case, said))

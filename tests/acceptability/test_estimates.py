@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import numpy as np
 import pytest
@@ -24,8 +25,8 @@ def test_the_shipped_weights_are_small():
 @given(brute_force.frameworks())
 def test_gcn_proves_nothing_false(case):
     size, attacks = case
-    for task in LABELLED:
-        result = accept(Framework.of(range(size), attacks), task, method="gcn")
+    for task, budget in product(LABELLED, (0, None)):
+        result = accept(Framework.of(range(size), attacks), task, method="gcn", budget=budget)
         for answer, truth in zip(
             result.arguments.values(), brute_force.accepted(size, attacks, task), strict=True
         ):
@@ -39,6 +40,16 @@ def test_the_shipped_network_is_right_on_frameworks_that_it_never_saw():
         accepted, _ = predict(load_network(), describe(graph), graph.mask())
         right.append(((accepted > 0.5) == example.labels)[:, :2].mean(axis=0))
     assert (np.mean(right, axis=0) > 0.9).all()
+
+
+def test_the_guided_search_proves_what_rounding_alone_misses():
+    framework = hard(120, 5)
+    rounded, searched = (accept(framework, method="gcn", budget=budget) for budget in (0, None))
+    assert not rounded.proved
+    assert searched.proved
+    assert [a.accepted for a in searched.arguments.values()] == [
+        a.accepted for a in accept(framework, method="exact").arguments.values()
+    ]
 
 
 def test_an_estimate_never_reads_as_proof():

@@ -46,7 +46,7 @@ def test_the_command_repeats_itself_and_its_weights_can_be_used(tmp_path):
         result = CliRunner().invoke(command, [str(tmp_path / name), "--draws=6", "--steps=2", "--workers=1"])
         assert result.exit_code == 0
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert accept(FLOATING, "DS-PR", method="gcn", weights=tmp_path / "a")["d"].probability
+    assert accept(FLOATING, "DS-PR", method="gcn", budget=0, weights=tmp_path / "a")["d"].probability
 
 
 def test_the_papers_model_trains_on_a_folder(tmp_path):

@@ -37,7 +37,7 @@ def test_one_argument_is_answered_as_a_solver_would(file):
 
 def test_an_estimate_and_an_unknown_are_marked(file):
     question = [file, "--task", "DS-PR", "--argument", "d"]
-    word, comment = run(*question, "--method", "gcn").stdout.splitlines()
+    word, comment = run(*question, "--method", "gcn", "--budget", "0").stdout.splitlines()
     assert word == "YES"
     assert comment.startswith("c probably accepted (estimate, not proved")
     assert run(*question, "--method", "exact", "--budget", "0").stdout == "UNKNOWN\n"

@@ -50,7 +50,7 @@ def accept(
     """Say which arguments are accepted. An edge of the digraph runs from attacker to target.
 
     `task` is DC (credulous) or DS (sceptical) with PR, ST, CO or GR; DC-PR if left out. `budget` is the
-    seconds allowed for proofs: 5 for `auto` and no limit for `exact` if left out. `arguments` narrows the
+    seconds allowed for proofs: 5 for `auto` and no limit for the others if left out. `arguments` narrows the
     question, `witness` asks for extensions that show the answers, and `weights` replaces the shipped network.
 
     >>> import networkx as nx
@@ -63,7 +63,7 @@ def accept(
     """
     seconds = allowed_seconds(method, budget)
     if witness and method == "gcn":
-        raise InputError('A witness takes a search, which "gcn" does not make. Use "auto" or "exact".')
+        raise InputError('A witness takes a full search, which "gcn" does not make. Use "auto" or "exact".')
     framework = _framework(framework)
     limit = Budget(deadline=time.monotonic() + seconds)
     if isinstance(arguments, str):
@@ -81,7 +81,7 @@ def accept(
     if witness:
         findings.extensions = witnesses(proofs, in_core, limit, sceptical=sceptical)
     if findings.open().any():
-        _estimate(findings, method, weights)
+        _estimate(findings, method, weights, seconds if method == "gcn" else 0)
     return findings.acceptance(witness)
 
 
@@ -112,7 +112,7 @@ def _framework(source: Source) -> Framework:
     )
 
 
-def _estimate(findings: "Findings", method: Method, weights: Path | None) -> None:
+def _estimate(findings: "Findings", method: Method, weights: Path | None, seconds: float) -> None:
     ran_out = "The budget ran out before every answer was proved. A larger one (--budget SECONDS) may do."
     if method == "exact":
         findings.notes.append(ran_out)
@@ -125,7 +125,7 @@ def _estimate(findings: "Findings", method: Method, weights: Path | None) -> Non
             raise
         findings.notes.append(f"{ran_out} {error}")
     else:
-        findings.estimates = estimate(findings, weights)
+        findings.estimates = estimate(findings, weights, seconds)
 
 
 class Findings:

@@ -28,6 +28,8 @@ class Budget:
     """A `time.monotonic()` reading."""
     conflicts: float = math.inf
     """For each solver. It bounds the work in a way that no clock affects."""
+    searches: float = math.inf
+    """The same, since a search that meets no conflict still reads the whole framework."""
 
 
 class Oracle:
@@ -44,7 +46,7 @@ class Oracle:
         self._variables = graph.size if stable else 2 * graph.size
         # MiniSat looks for an interrupt at every decision. CaDiCaL never does, and Glucose only at restarts.
         self._solver = Solver(name="minisat-gh")
-        self._loaded = False
+        self._loaded, self._searches = False, 0
         self._alarm: threading.Timer | None = None
 
     def __enter__(self) -> Self:
@@ -72,14 +74,15 @@ class Oracle:
         self._solver.add_clause(clause)
 
     def lean_toward(self, arguments: Mask) -> None:
-        """Have searches for complete extensions try first to hold and defend `arguments`, and no more."""
+        """Have searches try first to hold and defend `arguments`, and no more."""
         self._load()
-        phases = np.concatenate([arguments, self.graph.attacking(arguments)])
+        phases = arguments if self.stable else np.concatenate([arguments, self.graph.attacking(arguments)])
         self._solver.set_phases((np.where(phases, 1, -1) * np.arange(1, len(phases) + 1)).tolist())
 
     def find(self, assumptions: Sequence[int] = (), effort: int | None = None) -> Mask | None:
         """An extension that meets the assumptions, or None if there is none. `effort` caps conflicts."""
         self._load()
+        self._searches += 1
         while True:
             self.check_budget()
             # Even an unlimited search returns now and then, so that Python can act on Ctrl-C or a cancel.
@@ -106,7 +109,8 @@ class Oracle:
     def check_budget(self) -> None:
         check_cancelled()
         conflicts = self._solver.accum_stats()["conflicts"]
-        if time.monotonic() >= self.budget.deadline or conflicts >= self.budget.conflicts:
+        spent = conflicts >= self.budget.conflicts or self._searches > self.budget.searches
+        if spent or time.monotonic() >= self.budget.deadline:
             raise OutOfBudget
 
     def _load(self) -> None:

@@ -36,13 +36,13 @@ from argllm_graph.errors import InputError, NotFoundError
     type=click.Choice(METHODS, case_sensitive=False),
     default="auto",
     show_default=True,
-    help="exact proves, gcn estimates with a graph network, auto proves what it can and estimates the rest.",
+    help="exact proves; gcn asks a graph network, which guides a short search; auto proves, then estimates.",
 )
 @click.option(
     "--budget",
     type=float,
     metavar="SECONDS",
-    help=f"Time for proofs, for each file.  [default: {AUTO_BUDGET:g} for auto, no limit for exact]",
+    help=f"Time for proofs, for each file.  [default: {AUTO_BUDGET:g} for auto, else no limit]",
 )
 @click.option("--argument", "-a", metavar="NAME", help="Ask about one argument, and print YES or NO.")
 @click.option("--witness", is_flag=True, help="Also print extensions that show the answers.")
