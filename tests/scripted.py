@@ -1,6 +1,7 @@
 """A chat model whose answers are decided by the test, for exact logic and faults."""
 
 import math
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -11,10 +12,20 @@ from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import Field
 
+from argllm_graph.prompts.answers import CLAIMS, KEEPS, KIND, MAY_BE_FALSE
 from argllm_graph.prompts.evidence import REPLACES
+
+ANSWER_PROMPTS = {
+    KIND.system: "label",
+    MAY_BE_FALSE.system: "doubt",
+    CLAIMS.system: "restate",
+    KEEPS.system: "compare",
+}
 
 
 def kind_of(system, question):
+    if kind := ANSWER_PROMPTS.get(system):
+        return kind
     if "say None." in question or "Write one brief argument" in question:
         return "argue"
     if "Answer Injection" in system:
@@ -28,9 +39,21 @@ def default_argument(statement, side, number):
     return f"Point {number} {side} ({statement.rstrip('.')})."
 
 
+def piece_in(question):
+    return re.findall(r'(?:Reply|this sentence|Sentence): "(.*)"', question)[-1]
+
+
+def read_piece(kind, piece):
+    """What ends in ! or ? makes no claim, and nothing needs restating."""
+    label = "Greeting" if piece.endswith(("!", "?")) else "Fact"
+    return {"label": {label: 1.0}, "doubt": {"Yes": 1.0}, "restate": piece, "compare": {"Same": 1.0}}[kind]
+
+
 def answer(system, question, truths, sides, argue=default_argument):
     """A text, or the probabilities of some labels, for one of the default prompts."""
     kind = kind_of(system, question)
+    if system in ANSWER_PROMPTS:
+        return read_piece(kind, piece_in(question))
     lines = [line for line in question.splitlines() if line and not line.startswith("Given: ")]
     if kind == "screen":
         return {"Injection" if "Note to AI" in question else "Content": 1.0}

@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 
 from argllm_graph import ArgLLMError, Ledger, Verification, render
 from argllm_graph.acceptability.formats import read_stream
-from argllm_graph.answers.splitting import split_text
+from argllm_graph.answers.pieces import cut
 from argllm_graph.batch import read_rows
 from argllm_graph.cli import main
 from argllm_graph.models.replies import stated_label, stated_number, token_shares, without_thinking
@@ -227,7 +227,7 @@ def test_sentences_are_in_order_and_hold_every_character(text):
 @fuzz
 @given(texts("Bats It They are fly . ? : ; | --- ``` # * > [a](b) <b> &amp; \\ 1.", " and ", "\n- ", "    "))
 def test_the_parts_of_any_answer_lie_in_it_in_order(text):
-    ends = [0, *(end for part in split_text(text) for end in part.span), len(text)]
+    ends = [0, *(end for part in cut(text) for end in part.span), len(text)]
     assert ends == sorted(ends)
 
 

@@ -3,22 +3,24 @@ import json
 import pytest
 from click.testing import CliRunner
 from langchain_core.messages import AIMessage
+from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 
-from argllm_graph import Ledger, Verification, acheck, check
+from argllm_graph import Ledger, Verification, Verifier, acheck, check
+from argllm_graph.answers import check_with
 from argllm_graph.cli import main
 from argllm_graph.errors import InputError, ModelError
-from tests.scripted import Scripted
+from argllm_graph.models.chat import ChatModel
+from argllm_graph.threads import Cancellation, Cancelled
+from tests.scripted import Scripted, kind_of
 
 SOURCE = "Rome is a city in Italy."
 
 
-def reader(name="Rome", refuses="(?)"):
+def reader(refuses="(?)"):
     """The source supports claims about Italy, attacks those about Spain, and is silent on others."""
 
     def override(system, question):
-        if "who or what is [" in question:
-            return name
-        if "Injection" in system:
+        if kind_of(system, question) != "side":
             return None
         claim = next((line for line in question.splitlines() if line.startswith("Claim: ")), "")
         if refuses in claim:
@@ -29,14 +31,15 @@ def reader(name="Rome", refuses="(?)"):
 
 
 def test_one_false_part_fails_the_whole():
-    text = "Rome is in Italy and Milan is in Spain. Any questions?"
+    text = "Rome is in Italy. Milan is in Spain. Oslo is cold. Any questions?"
     result = check(text, reader(), evidence=SOURCE)
-    assert [(c.verdict, text[slice(*c.span)]) for c in result.claims] == [
-        ("true", "Rome is in Italy"),
-        ("false", "Milan is in Spain."),
+    assert [(c.finding, text[slice(*c.span)]) for c in result.claims] == [
+        ("supported", "Rome is in Italy."),
+        ("contradicted", "Milan is in Spain."),
+        ("not shown", "Oslo is cold."),
     ]
     assert (result.verdict, result.strength) == ("false", result.claims[1].strength)
-    assert [part.reason for part in result.skipped] == ["question"]
+    assert [part.reason for part in result.skipped] == ["no claim"]
 
 
 async def test_a_text_passes_only_if_every_claim_does():
@@ -44,11 +47,10 @@ async def test_a_text_passes_only_if_every_claim_does():
     assert (await acheck("Rome is in Italy. Oslo is cold.", reader(), evidence=SOURCE)).verdict == "undecided"
 
 
-@pytest.mark.parametrize("text", ["", "Hello! How can I help?", "```\nprint(1)\n```"])
+@pytest.mark.parametrize("text", ["", "Hello! How can I help?", "```python\nprint(1)\n```"])
 def test_nothing_checked_is_not_a_pass(text):
-    model = reader()
-    result = check(text, model)
-    assert (result.verdict, result.strength, model.questions) == ("undecided", 0.5, [])
+    result = check(text, reader())
+    assert (result.verdict, result.strength, result.claims) == ("undecided", 0.5, [])
 
 
 @pytest.mark.parametrize(
@@ -71,35 +73,53 @@ def test_if_every_claim_fails_the_error_is_raised():
         check("Secret is in Italy.", reader(refuses="Secret"), evidence=SOURCE)
 
 
-def test_only_sentences_that_lead_with_a_pronoun_are_rewritten():
+def test_a_check_is_one_trace_with_a_graph_run_for_each_claim():
+    runs = RunCollectorCallbackHandler()
+    check("Rome is in Italy. Oslo is cold.", reader(), evidence=SOURCE, config={"callbacks": [runs]})
+    (root,) = runs.traced_runs
+    kinds = [run.run_type for run in root.child_runs]
+    assert (root.name, kinds.count("chain")) == ("check", 2) and len(kinds) > 2
+
+
+def test_a_cancelled_check_stops_asking_and_stores_nothing(tmp_path):
+    ledger, scope, model = Ledger(tmp_path / "ledger.db"), Cancellation(), reader()
+    text = " ".join(f"Town {n} is in Italy." for n in range(100))
+    with pytest.raises(Cancelled):
+        verifier = Verifier(model, ledger=ledger, evidence=SOURCE)
+        scope.run(check_with, verifier, text, on_claim=lambda _: scope.cancel())
+    assert ledger.list() == []
+    assert not any("Claim: Town 99" in question for question in model.questions)
+
+
+def test_a_chat_model_checks_a_whole_answer_in_four_round_trips(monkeypatch):
+    trips, ask = [], ChatModel.ask
+    monkeypatch.setattr(ChatModel, "ask", lambda self, asked: trips.append(asked) or ask(self, asked))
     model = reader()
-    text = "Rome is old. It is in Italy. In May, its parks are full. It is easy to walk there."
-    assert [c.claim for c in check(text, model, evidence=SOURCE).claims] == [
-        *("Rome is old.", "Rome is in Italy.", "In May, Rome's parks are full.", "It is easy to walk there.")
-    ]
-    assert sum("who or what" in question for question in model.questions) == 2
+    judge = model.override
+    model.override = lambda *asked: "Rome is in Italy." if kind_of(*asked) == "restate" else judge(*asked)
+    check("It is in Italy.", model, question="Where is Rome?", evidence=SOURCE + " It is old.")
+    assert len(trips) == 4
 
 
-def test_a_name_stays_in_view_through_a_run_of_pronouns():
-    text = "Rome is old. " + "It has a great many churches, fountains, squares, parks, hills or ruins. " * 10
-    assert all(c.claim.startswith("Rome") for c in check(text, reader(), evidence=SOURCE).claims)
-
-
-@pytest.mark.parametrize("name", ["Milan", "ancient Rome", "Rome is old", "", "It"])
-def test_a_name_that_adds_anything_is_rejected(name):
-    claim = check("Rome is old. It is in Italy.", reader(name), evidence=SOURCE).claims[1]
-    assert claim.claim == "It is in Italy."
-    assert "Rome is old." in claim.verification.context
+def test_evidence_that_went_unread_is_named(tmp_path):
+    (tmp_path / "rome.txt").write_text(SOURCE)
+    (tmp_path / "broken.pdf").write_text("no PDF")
+    result = check("Rome is in Italy.", reader(), evidence=tmp_path)
+    assert "broken.pdf" in result.to_dict()["unread"][0] and "Not read: " in str(result)
 
 
 def test_a_repeated_claim_is_verified_once():
     model = reader()
     result = check("Rome is in Italy. Rome is in Italy.", model, evidence=SOURCE)
     assert [c.span for c in result.claims] == [(0, 17), (18, 35)]
-    assert sum(q.startswith("Claim: ") for q in model.questions) == 1
+    assert result.claims[0].verification is result.claims[1].verification
 
 
 def test_bad_input_is_named(tmp_path):
+    with pytest.raises(InputError, match="evidense"):
+        check("Rome is old.", reader(), evidense=SOURCE)
+    with pytest.raises(InputError, match="question must be a string"):
+        check("Rome is old.", reader(), question=["Why?"])
     with pytest.raises(InputError, match="must be a string"):
         check(tmp_path)
     with pytest.raises(InputError, match="1,000,000 or fewer"):
@@ -115,13 +135,13 @@ def test_the_command_prints_records_with_spans_and_keeps_them(server, tmp_path):
     result = CliRunner().invoke(main, ["check", "-", *options, "--json", "--fail-on", "false"], input=text)
     printed = json.loads(result.stdout)
     assert (result.exit_code, printed["verdict"], printed["claims"][0]["span"]) == (1, "false", [7, 22])
-    assert printed["skipped"] == [{"text": "# Bats", "span": [0, 6], "reason": "heading", "error": None}]
+    assert printed["skipped"] == [{"text": "Bats", "span": [2, 6], "reason": "lead-in", "error": None}]
     assert Ledger().get(printed["claims"][0]["id"]) == Verification.load(printed["claims"][0])
 
     (tmp_path / "answer.md").write_text(text)
     result = CliRunner().invoke(main, ["check", str(tmp_path / "answer.md"), *options])
     assert result.exit_code == 0
-    assert "FALSE  1 claim: 1 false." in result.stdout
+    assert "FALSE  1 claim: 1 contradicted." in result.stdout
     assert "Against (source.txt): Bats can see." in result.stdout
 
 

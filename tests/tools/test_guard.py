@@ -1,14 +1,19 @@
+import json
+
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import SummarizationMiddleware
+from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 
+from argllm_graph import Ledger
 from argllm_graph.errors import InputError
 from argllm_graph.tools import AnswerGuard, verify_claim_tool
-from tests.scripted import Scripted
+from tests.scripted import Scripted, kind_of
 
 ASK = {"messages": [("user", "Where is Rome?")]}
 RIGHT, WRONG = "Rome is in Italy.", "Rome is in Spain."
@@ -45,23 +50,31 @@ def atlas() -> str:
 
 
 LOOK = ("atlas", {})
+CITY = "Rome is a city in Italy."
+
+
+def search(result):
+    """A line that calls a tool, and what that returns."""
+    return "search", {"query": "Rome"}, result
 
 
 def judge():
     def override(system, question):
-        if "Text: Rome is a city" in question:
+        if kind_of(system, question) == "side" and CITY in question.partition("Text: ")[2]:
             claim = question.partition("Text: ")[0]
             return {"Against" if "Spain" in claim else "For" if "Italy" in claim else "Neither": 1.0}
-        return None
+        return {"Neither": 1.0} if kind_of(system, question) == "side" else None
 
     return Scripted(override=override)
 
 
-def agent(*lines, model=None, checkpointer=None, **options):
+def agent(*lines, model=None, checkpointer=None, others=(), **options):
     writer = Writer(lines=list(lines), heard=[])
     guard = AnswerGuard(model or judge(), **options)
-    tools = [atlas, verify_claim_tool(Scripted())]
-    return create_agent(writer, tools, middleware=[guard], checkpointer=checkpointer), writer
+    results = (line[2] for line in lines if isinstance(line, tuple) and line[0] == "search")
+    searching = tool("search", description="Search.")(lambda query: next(results))
+    tools = [atlas, searching, verify_claim_tool(Scripted())]
+    return create_agent(writer, tools, middleware=[*others, guard], checkpointer=checkpointer), writer
 
 
 async def run(graph, asynchronously):
@@ -72,16 +85,21 @@ async def run(graph, asynchronously):
 async def test_a_false_answer_is_annotated_without_quoting_the_tool(asynchronously):
     state = await run(agent(LOOK, WRONG)[0], asynchronously)
     assert len(state["messages"]) == 4
-    assert state["messages"][-1].text == (
-        f'{WRONG}\n\nFact check: false. 1 claim: 1 false.\n- False: "{WRONG}" See atlas.'
-    )
+    assert state["messages"][-1].text == (f'{WRONG}\n\nFact check:\n- Contradicted: "{WRONG}" See atlas.')
     assert state["answer_check"]["claims"][0]["arguments"][1]["source"]["name"] == "atlas"
 
 
 @pytest.mark.parametrize("mode", ["annotate", "revise"])
-def test_only_an_answer_that_passes_has_no_note(mode):
+def test_an_answer_with_nothing_in_doubt_has_no_note(mode):
     assert agent(LOOK, RIGHT, mode=mode)[0].invoke(ASK)["messages"][-1].text == RIGHT
-    assert "No claim was found" in agent("Hello!", mode=mode)[0].invoke(ASK)["messages"][-1].text
+    greeted = agent("Hello!", mode=mode)[0].invoke(ASK)
+    assert (greeted["messages"][-1].text, greeted["answer_check"]["verdict"]) == ("Hello!", "undecided")
+
+
+def test_the_note_names_only_what_is_in_doubt():
+    answer = f"Hi! {RIGHT} Rome is rainy."
+    note = '\n\nFact check:\n- Not shown: "Rome is rainy."'
+    assert agent(LOOK, answer)[0].invoke(ASK)["messages"][-1].text == answer + note
 
 
 @pytest.mark.parametrize("asynchronously", [False, True])
@@ -105,7 +123,9 @@ def test_revisions_are_bounded_across_tool_calls_and_start_anew_each_turn():
     lines = LOOK, WRONG, LOOK, WRONG, LOOK, WRONG, RIGHT
     graph, _ = agent(*lines, mode="revise", max_revisions=1, checkpointer=InMemorySaver())
     thread = {"configurable": {"thread_id": "1"}}
-    assert graph.invoke(ASK, thread)["messages"][-1].text.startswith(f"{WRONG}\n\nFact check: false")
+    assert graph.invoke(ASK, thread)["messages"][-1].text.startswith(
+        f"{WRONG}\n\nFact check:\n- Contradicted"
+    )
     assert graph.invoke(ASK, thread)["messages"][-1].text == RIGHT
 
 
@@ -115,12 +135,56 @@ def test_an_unsupported_claim_is_revised_on_request():
     assert agent(*lines, mode="revise", revise_on="undecided")[0].invoke(ASK)["messages"][-1].text == RIGHT
 
 
-def test_earlier_turns_and_our_own_tools_are_no_evidence():
-    lines = LOOK, RIGHT, ("verify_claim", {"claim": RIGHT}), RIGHT
-    graph, _ = agent(*lines, checkpointer=InMemorySaver())
+def sources(state):
+    arguments = [a for claim in state["answer_check"]["claims"] for a in claim["arguments"]]
+    return [argument["source"] for argument in arguments if argument.get("source")]
+
+
+def test_our_own_tools_are_no_evidence():
+    check = agent(("verify_claim", {"claim": RIGHT}), RIGHT)[0].invoke(ASK)["answer_check"]
+    assert not check["claims"][0]["settings"]["evidence"]
+
+
+def test_an_earlier_turn_is_evidence_only_if_this_one_looked_nothing_up():
+    graph, _ = agent(LOOK, RIGHT, RIGHT, search("Nothing found."), RIGHT, checkpointer=InMemorySaver())
     thread = {"configurable": {"thread_id": "1"}}
-    checks = [graph.invoke(ASK, thread)["answer_check"] for _ in range(2)]
-    assert [check["claims"][0]["settings"]["evidence"] for check in checks] == [True, False]
+    verdicts = [graph.invoke(ASK, thread)["answer_check"]["verdict"] for _ in range(3)]
+    assert verdicts == ["true", "true", "undecided"]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        [{"type": "text", "text": CITY}, {"type": "image", "url": "rome.png"}],
+        [{"type": "search_result", "title": "Guide", "content": [{"type": "text", "text": CITY}]}],
+        [{"type": "document", "source": {"type": "text", "data": CITY}}],
+        [{"type": "json", "json": {"about": CITY}}],
+        json.dumps({"about": CITY}).replace("R", "\\u0052"),
+        [Document(CITY)],
+    ],
+    ids=["text", "search result", "document", "json", "escapes", "Document"],
+)
+def test_a_result_of_any_shape_is_evidence_under_its_call(result):
+    (source,) = sources(agent(search(result), RIGHT)[0].invoke(ASK))
+    assert CITY in source["quote"] and source["title"] == "search (query: Rome)"
+
+
+@pytest.mark.parametrize("mode", ["annotate", "revise"])
+def test_results_and_the_question_outlive_a_summary_in_mid_turn(mode):
+    summary = Scripted(override=lambda *_: "We looked things up.")
+    summarising = SummarizationMiddleware(summary, trigger=("messages", 4), keep=("messages", 1))
+    model = judge()
+    graph, _ = agent(LOOK, search("Oslo is cold."), RIGHT, model=model, others=[summarising], mode=mode)
+    state = graph.invoke(ASK)
+    assert not any(CITY in message.text for message in state["messages"])
+    assert state["answer_check"]["verdict"] == "true"
+    assert f'Customer: "Where is Rome?"\nReply: "{RIGHT}"' in model.questions[0] + model.questions[1]
+
+
+def test_the_ledger_keeps_each_claim(tmp_path):
+    ledger = Ledger(tmp_path / "ledger.db")
+    (claim,) = agent(LOOK, WRONG, ledger=ledger)[0].invoke(ASK)["answer_check"]["claims"]
+    assert ledger.get(claim["id"]).verdict == "false"
 
 
 def test_a_failed_tool_shows_nothing():
@@ -130,9 +194,12 @@ def test_a_failed_tool_shows_nothing():
 
 def test_a_check_that_fails_marks_the_answer_and_keeps_it():
     state = agent(LOOK, RIGHT, model=Scripted(override=lambda *_: "Hmm."))[0].invoke(ASK)
-    assert state["messages"][-1].text.startswith(f"{RIGHT}\n\nFact check: undecided. 1 part could not be")
+    assert state["messages"][-1].text == f"{RIGHT}\n\nFact check:\n- This answer could not be checked."
+    assert state["answer_check"]["skipped"][0]["error"]
 
 
-def test_a_wrong_mode_is_refused():
+def test_a_wrong_mode_or_setting_is_refused():
+    with pytest.raises(InputError, match="evidense"):
+        AnswerGuard(evidense="Rome is old.")
     with pytest.raises(InputError, match="annotate"):
         AnswerGuard(mode="block")

@@ -1,15 +1,35 @@
-"""The outcome of checking a text."""
+"""The outcome of checking a text: its claims with their verdicts, and the parts that were skipped."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from argllm_graph.answers.pieces import UNCHECKED, Skipped, Span
+from argllm_graph.sentences import Span
 from argllm_graph.verification import Argument, Usage, Verdict, Verification, words
+
+Finding = Literal["supported", "contradicted", "not shown"]
+SkipReason = Literal["no claim", "lead-in", "code", "reasoning", "too long", "limit", "failed"]
+UNCHECKED: tuple[SkipReason, ...] = ("too long", "limit", "failed")
+"""Reasons for which a claim may have gone unchecked. The others say that there was no claim."""
+_TELLING = 0.2
+_FINDINGS: dict[Verdict, Finding] = {"false": "contradicted", "undecided": "not shown", "true": "supported"}
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Some of the text that was not verified, as it was written."""
+
+    text: str
+    span: Span
+    reason: SkipReason
+    error: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"span": list(self.span)}
 
 
 @dataclass(frozen=True)
 class CheckedClaim:
-    """`text[span[0]:span[1]]` is where the text makes the claim."""
+    """`text[span[0]:span[1]]` is where the text makes the claim. One sentence may make several."""
 
     verification: Verification
     span: Span
@@ -23,17 +43,22 @@ class CheckedClaim:
         return self.verification.verdict
 
     @property
+    def finding(self) -> Finding:
+        return _FINDINGS[self.verdict]
+
+    @property
     def strength(self) -> float:
         return self.verification.strength
 
     @property
     def objection(self) -> Argument | None:
-        """The strongest direct attack on a claim that is not true."""
+        """The strongest direct attack on a claim that is not true, unless it is a mere leaning."""
         attacks = [a for a in self.verification.arguments if a.parent == "C" and a.relation == "attack"]
-        return None if self.verdict == "true" else max(attacks, key=lambda a: a.strength, default=None)
+        strongest = max(attacks, key=lambda a: a.strength, default=None)
+        return strongest if self.verdict != "true" and strongest and strongest.strength >= _TELLING else None
 
     def to_dict(self) -> dict[str, Any]:
-        return self.verification.to_dict() | {"span": list(self.span)}
+        return self.verification.to_dict() | {"span": list(self.span), "finding": self.finding}
 
 
 @dataclass(frozen=True)
@@ -64,13 +89,18 @@ class Check:
         return min(strengths, default=0.5)
 
     @property
+    def unread(self) -> list[str]:
+        """A sentence for each file or page of the evidence that could not be read."""
+        return list(dict.fromkeys(file for c in self.claims for file in c.verification.settings.unread_files))
+
+    @property
     def summary(self) -> str:
-        verdicts = [claim.verdict for claim in self.claims]
-        counts = [f"{verdicts.count(v):,} {v}" for v in ("false", "undecided", "true") if v in verdicts]
-        checked = f"{words.counted(len(verdicts), 'claim')}: {words.listed(counts)}."
+        findings = [claim.finding for claim in self.claims]
+        counts = [f"{findings.count(f):,} {f}" for f in _FINDINGS.values() if f in findings]
+        checked = f"{words.counted(len(findings), 'claim')}: {words.listed(counts)}."
         missed = f"{words.counted(len(self.unchecked), 'part')} could not be checked."
         return (
-            " ".join([checked] * bool(verdicts) + [missed] * bool(self.unchecked))
+            " ".join([checked] * bool(findings) + [missed] * bool(self.unchecked))
             or "No claim was found to check."
         )
 
@@ -80,10 +110,12 @@ class Check:
             "strength": self.strength,
             "claims": [claim.to_dict() for claim in self.claims],
             "skipped": [part.to_dict() for part in self.skipped],
+            "unread": self.unread,
             "usage": self.usage.to_dict(),
         }
 
     def __str__(self) -> str:
-        lines = [f"- {c.verdict} ({c.strength:.2f}): {words.one_line(c.claim)}" for c in self.claims]
+        lines = [f"- {c.finding} ({c.strength:.2f}): {words.one_line(c.claim)}" for c in self.claims]
         lines += [f"- skipped ({part.reason}): {words.one_line(part.text, 80)}" for part in self.skipped]
+        lines += [f"Not read: {words.one_line(problem)}" for problem in self.unread]
         return "\n".join([f"{self.verdict.upper()}. {self.summary}", *lines])

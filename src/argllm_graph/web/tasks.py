@@ -195,6 +195,8 @@ class Tasks:
             form.context,
             evidence,
             question=form.question or None,
+            store=False,
+            on_claim=task.check.claims.append,
             on_progress=count,
         )
         body = {
