@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.scripted import logprobs_of
+from tests.scripted import logprobs_of, piece_in
 from tests.stub_model import stub_model  # noqa: F401
 from tests.stub_server import calling, completion
 from tests.tools.agents import contest, set_score, verify
@@ -97,3 +97,21 @@ def test_a_review_resumes_in_a_new_process_without_the_model(server, run):
     assert "base score 0.90" in approved
     assert approved.endswith("Approved.\n")
     assert server.requests == []
+
+
+def test_the_guard_passes_a_right_price_and_shows_the_row_against_a_wrong_one(server, run):
+    def reading(request):
+        question = request["messages"][-1]["content"]
+        if question.endswith('40 pages."') and "Restate" in question:
+            return completion(piece_in(question).replace("It", "The Classic book"))
+        claim, _, text = question.partition("\nText: ")
+        if text:
+            side = "Against" if "£55" in claim else "For"
+            side = side if "Classic" in text else "Neither"
+            return completion(side, logprobs=logprobs_of({side: 1.0}))
+        return None
+
+    server.override = reading
+    right, wrong = run("guard.py").split("[false]")
+    assert right.strip().endswith("Have a lovely day!") and right.startswith("[true]")
+    assert "Book: Classic; Pages: 40; Price: £29" in wrong

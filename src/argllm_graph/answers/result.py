@@ -58,7 +58,9 @@ class CheckedClaim:
         return strongest if self.verdict != "true" and strongest and strongest.strength >= _TELLING else None
 
     def to_dict(self) -> dict[str, Any]:
-        return self.verification.to_dict() | {"span": list(self.span), "finding": self.finding}
+        record, against = self.verification.to_dict(), self.objection
+        objection = next((a for a in record["arguments"] if against and a["id"] == against.id), None)
+        return record | {"span": list(self.span), "finding": self.finding, "objection": objection}
 
 
 @dataclass(frozen=True)

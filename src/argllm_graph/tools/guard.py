@@ -170,8 +170,8 @@ def _documents(content: object) -> Iterator[Json]:
         case str():
             yield {"text": content}
         case list():
-            for block in content:
-                yield from _documents(block)
+            for item in content:
+                yield from _documents(item)
         case {"type": "search_result" | "document" | "text-plain", **block}:
             inner = block.get("content") or block.get("text") or block.get("source")
             headings = {"headings": [block["title"]]} if block.get("title") else {}
