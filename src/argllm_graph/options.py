@@ -49,7 +49,8 @@ class Options(BaseModel):
         default="estimated", description="The claim's own base score: the model's confidence in it, or 0.5."
     )
     semantics: Semantics | None = Field(
-        default=None, description="How strengths follow from base scores. Left out: dfquad."
+        default=None,
+        description="Left out: dfquad, or quadratic_energy for an embedded model's own arguments.",
     )
     margin: float | None = Field(
         default=None,

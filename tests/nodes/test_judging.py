@@ -36,12 +36,10 @@ def verified(fact, supporter, attacker, readings):
 
 
 def test_a_recalled_fact_takes_the_side_it_leans_to_even_if_it_proves_nothing():
-    v = verified(
-        "They have eyes.", "They use sonar.", "Cats purr.", {("They have eyes.", CLAIM): (1e-4, 0.2, 0.8)}
-    )
+    v = verified("They have eyes.", "Cats purr.", "None", {("They have eyes.", CLAIM): (1e-4, 0.2, 0.8)})
     assert (v["A1"].text, v["A1"].asked_for) == ("They have eyes.", None)
     assert v["A1"].base_score > 0.9
-    assert v["A2"].base_score == 0
+    assert v["S1"].base_score == 0
 
 
 def test_a_restatement_and_a_bare_denial_are_dropped():
@@ -58,8 +56,24 @@ def test_a_restatement_and_a_bare_denial_are_dropped():
 
 def test_one_fact_counts_once_whichever_side_it_was_asked_for():
     fact, again, more = "They have eyes.", "Each has eyes.", "They have two good eyes."
-    v = verified(fact, again, more, {(fact, again): IMPLIES, (more, fact): IMPLIES})
+    v = verified(fact, again, more, {(fact, CLAIM): IMPLIES, (fact, again): IMPLIES, (more, fact): IMPLIES})
     assert [a.text for a in v.arguments] == [CLAIM, fact]
+
+
+def test_a_recalled_fact_takes_the_place_of_its_sides_argument():
+    fact, further = "They have eyes.", "Fruit bats find food by sight."
+    v = verified(
+        fact, "They use sonar.", further, {(fact, CLAIM): CONTRADICTS, (further, CLAIM): CONTRADICTS}
+    )
+    assert [(d.text, d.reason) for d in v.dropped] == [(further, "surplus")]
+
+
+def test_a_reason_in_new_words_is_kept_though_it_follows_from_the_claim():
+    reason = "Cave dwellers steer by echoes instead."
+    assert (
+        verified(reason, "None", "None", {(reason, CLAIM): IMPLIES, (CLAIM, reason): IMPLIES})["S1"].text
+        == reason
+    )
 
 
 def test_an_argument_made_to_order_yields_to_the_fact_that_the_model_recalled():

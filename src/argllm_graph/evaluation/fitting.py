@@ -24,8 +24,8 @@ PULL = 0.05
 # Slope, shift, low and high: where the search starts, and its bounds. The bounds keep scores believable: what
 # is plainly true and relevant shows 0.8 or more, and what is false nearly 0. Caution is the margin's job.
 SEARCH: dict[Kind, list[tuple[float, float, float]]] = {
-    "claim": [(0.5, 0.3, 3), (0, -8, 8), (0.02, 0.02, 0.1), (0.98, 0.9, 0.98)],
-    "argument": [(1, 0.8, 3), (0.5, 0, 2), (0.01, 0.01, 0.02), (0.9, 0.9, 0.95)],
+    "claim": [(0.5, 0.4, 3), (0, -8, 8), (0.02, 0.02, 0.1), (0.98, 0.9, 0.98)],
+    "argument": [(1, 0.8, 3), (0.5, 0.4, 2), (0.01, 0.01, 0.02), (0.95, 0.92, 0.98)],
     "passage": [(1, 0.7, 3), (0, -1, 8), (0.1, 0.1, 0.3), (0.9, 0.8, 0.9)],
 }
 # Arguments that agree push a strength nearer to 0 or 1 than the odds warrant, which must not bend the curves.

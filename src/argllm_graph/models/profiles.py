@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from argllm_graph.models.calibration import Calibration, Curve, Pooling
+from argllm_graph.qbaf import Semantics
 
 _ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 
@@ -40,11 +42,13 @@ class Profile:
     """Whether evidence is also searched by meaning, with a further download."""
     calibration_file: str | None = None
     """Its curves and its margin."""
+    semantics: Semantics = "dfquad"
+    """For its own arguments. Quadratic energy lets a single one move the claim at most half way."""
     recalls: bool = False
     """Whether it is also asked for the facts with no side to take, which sided arguments must not deny."""
-    claim_checks: tuple[str, ...] = ("truth",)
-    argument_checks: tuple[str, ...] = ("truth",)
-    """The prompts that score truth. The log-odds of several are averaged."""
+    claim_checks: Mapping[str, float] = field(default_factory=lambda: {"truth": 1})
+    argument_checks: Mapping[str, float] = field(default_factory=lambda: {"truth": 1})
+    """The prompts that score truth, and their weights in a mean of log-odds."""
     reading: ReadingScale = ReadingScale()
 
     @cached_property
@@ -63,10 +67,11 @@ SMOLLM3 = Profile(
     entailment_model=_ENTAILMENT_MODEL,
     embeddings=True,
     calibration_file="smollm3.json",
+    semantics="quadratic_energy",
     recalls=True,
     # Worked examples help it to see through myths, but make it doubt plain facts.
-    claim_checks=("truth", "plain_truth"),
-    argument_checks=("plain_truth",),
+    claim_checks={"truth": 2, "plain_truth": 1},
+    argument_checks={"plain_truth": 1},
 )
 SMOLLM2 = Profile(
     name="huggingface:HuggingFaceTB/SmolLM2-1.7B-Instruct",
@@ -75,6 +80,7 @@ SMOLLM2 = Profile(
     entailment_model=_ENTAILMENT_MODEL,
     embeddings=True,
     calibration_file="smollm2.json",
+    semantics="quadratic_energy",
     recalls=True,
 )
 PROFILES = (SMOLLM3, SMOLLM2)

@@ -26,9 +26,11 @@ if TYPE_CHECKING:
 NUMBER_TOKENS = 64
 COMPARED = 6
 """An argument is compared with this many of those before it, so that the cost stays linear."""
-LEAN = 0.4
+LEAN = 0.35
 """Turns the log-odds of entailment against contradiction into how much an argument bears on its parent."""
-RESTATES, REPEATS, SURE = 0.8, 0.5, 0.9
+RESTATES, REPEATS, SURE = 0.8, 0.3, 0.9
+NEW_WORDS = 4
+"""A text with this many words that its parent lacks is no restatement, though it may follow from it."""
 CONTEXT_CHARACTERS = 600
 
 Statement: TypeAlias = Mapping[str, Any]
@@ -47,7 +49,7 @@ class Judgement:
     truth: float = 1.0
     sides: Sides | None = None
     """None for the claim, and for the paper's arguments, whose one score covers their side too."""
-    dropped: Literal["declined", "repeat"] | None = None
+    dropped: Literal["declined", "repeat", "surplus"] | None = None
     doubt: float = 0.0
     """How firmly the facts that the model recalled unprompted rule this argument out."""
 
@@ -68,6 +70,7 @@ class Judge:
         entailment = self.resources.entailment
         if entailment:
             read_sides(entailment, read, judgements)
+            drop_surplus(read, judgements, self.options.breadth)
             read_repeats(entailment, read, self.known, judgements)
         self._ask([c for c in new if not judgements[c["id"]].dropped], [] if entailment else read, judgements)
         if entailment and self.context and self.options.procedure.reads_arguments:
@@ -100,11 +103,17 @@ class Judge:
                 judgement.sides = Sides(support, attack, neither + echo + declined)
                 if is_written(candidate) and echo + declined > 0.5:
                     judgement.dropped = "repeat" if echo > declined else "declined"
-        for label, found in truths.items():
-            judgements[label].truth = sigmoid(fmean(map(logit, found))) if found[1:] else found[0]
+        for candidate in (c for c in rated if not judgements[c["id"]].dropped):
+            first, *more = found = truths[candidate["id"]]
+            weights = list(self._checks(candidate).values())
+            judgements[candidate["id"]].truth = sigmoid(fmean(map(logit, found), weights)) if more else first
+
+    def _checks(self, candidate: Candidate) -> Mapping[str, float]:
+        profile = self.resources.profile
+        return profile.argument_checks if candidate["parent"] else profile.claim_checks
 
     def _truth_requests(self, candidate: Candidate) -> list[Request]:
-        prompts, profile, context = self.resources.prompts, self.resources.profile, self.context
+        prompts, context = self.resources.prompts, self.context
         statement, parent = candidate["text"], candidate["parent_text"]
         if not self.options.procedure.reads_arguments:
             template = prompts.paper_argument_confidence if parent else prompts.paper_claim_confidence
@@ -120,7 +129,7 @@ class Judge:
                 stated,
                 may_refuse=True,
             )
-            for name in (profile.argument_checks if parent else profile.claim_checks)
+            for name in self._checks(candidate)
         ]
 
 
@@ -160,8 +169,24 @@ def read_sides(entailment: "Entailment", new: Sequence[Candidate], judgements: d
     follows = entailment.read([(source, c["text"]) for source, c in zip(sources, new, strict=True)])
     for candidate, lean, (implied, *_) in zip(new, leans, follows, strict=True):
         judgements[candidate["id"]].sides = Sides(max(lean, 0), max(-lean, 0), 1 - abs(lean))
-        if is_written(candidate) and implied > RESTATES:
+        own, parents = map(set, terms([candidate["text"], candidate["parent_text"]]))
+        if is_written(candidate) and implied > RESTATES and len(own - parents) < NEW_WORDS:
             judgements[candidate["id"]].dropped = "repeat"
+
+
+def drop_surplus(new: Sequence[Candidate], judgements: dict[str, Judgement], breadth: int) -> None:
+    """A recalled fact takes one of its side's places. More on a side that it believes come too easily."""
+    places: dict[tuple[str | None, bool], int] = {}
+    for candidate in new:
+        judgement = judgements[candidate["id"]]
+        if judgement.dropped or judgement.sides is None:
+            continue
+        side = candidate["parent"], judgement.sides.support >= judgement.sides.attack
+        if candidate["relation"] is None:
+            places[side] = breadth - 1
+        elif side in places:
+            judgement.dropped = None if places[side] > 0 else "surplus"
+            places[side] -= 1
 
 
 def read_repeats(

@@ -44,10 +44,13 @@ def score(state: Work, resources: Resources) -> Work:
             candidates.append(scored(candidate, judgement, calibration) if judgement else candidate)
     dropped = [entry for entry in dropped if entry["parent"] not in gone]
 
-    # A margin is fitted to the model's own belief and arguments. Evidence and corrections have none of those.
-    fitted = calibration.margin if calibration and known[0]["origin"] == "model" else None
+    # These suit the model's own belief and arguments. Evidence and corrections have none of those.
+    own = known[0]["origin"] == "model" and options.procedure.calibrated
+    semantics = options.semantics or (resources.profile.semantics if own else "dfquad")
+    fitted = calibration.margin if calibration and own else None
     helped = resources.entailment if inquiry["evidence"] or options.procedure.reads_arguments else None
     settings: Json = resources.scorer.details | {
+        "semantics": semantics,
         "margin": next(m for m in (options.margin, fitted, USUAL_MARGIN) if m is not None),
         "model": resources.model.name,
         "scoring_model": resources.scorer.name,
@@ -59,7 +62,7 @@ def score(state: Work, resources: Resources) -> Work:
     topics = []
     if options.depth == "auto" and not state["verification"]:
         rule = Settings(
-            semantics=options.semantics or "dfquad",
+            semantics=semantics,
             margin=settings["margin"],
             two_way=options.procedure.two_way,
         )

@@ -124,7 +124,7 @@ class Dropped(Frozen):
 
     parent: Label
     relation: Relation | None = None
-    reason: Literal["declined", "repeat", "irrelevant", "instruction", "unfinished"]
+    reason: Literal["declined", "repeat", "surplus", "irrelevant", "instruction", "unfinished"]
     text: Passage | None = None
     source: Source | None = None
 

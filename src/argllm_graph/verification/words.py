@@ -33,6 +33,7 @@ NOUNS = {"support": "a support for", "attack": "an attack on"}
 _DROPPED = {
     "declined": "declined by the model",
     "repeat": "repeated",
+    "surplus": "on a side that had its argument",
     "irrelevant": "irrelevant",
     "unfinished": "unfinished",
 }
