@@ -1,9 +1,16 @@
 import pytest
+from langchain.agents import create_agent
+from langchain_core.language_models import FakeListChatModel
+from mcp import Client
 
-from argllm_graph import Ledger, Verification, Verifier, verify_many
+from argllm_graph import Ledger, Verification, Verifier, check, create_verifier, verify_many
+from argllm_graph.chat import create_chat
+from argllm_graph.mcp_server import create_server
 from argllm_graph.qbaf import SEMANTICS
 from argllm_graph.render import to_text
+from argllm_graph.tools import AnswerGuard, VerificationMiddleware
 from tests.scripted import Scripted
+from tests.tools.agents import agent, asking, verify
 from tests.trees import UNDO, add, remove, set_score
 
 CLAIM, REWORDED = "The Arden lamp dims.", "You can dim the Arden lamp."
@@ -173,3 +180,17 @@ def test_it_can_be_turned_off_and_a_batch_must_ask(model, ledger, earlier):
     assert Verifier(model, ledger=ledger, precedents=False).verify(CLAIM).verdict == "false"
     assert [r.verdict for r in verify_many([CLAIM], model, ledger=ledger)] == ["false"]
     assert [r.verdict for r in verify_many([CLAIM], model, ledger=ledger, precedents=True)] == ["true"]
+
+
+async def test_it_is_on_wherever_there_is_a_ledger(model, ledger, earlier):
+    async with Client(create_server(Verifier(model), ledger)) as client:
+        await client.call_tool("verify_claim", {"claim": CLAIM})
+    await create_verifier(model, ledger=ledger).ainvoke({"claim": CLAIM})
+    await create_chat(model, ledger).ainvoke({"messages": [("user", CLAIM)]})
+    await agent(VerificationMiddleware(model, ledger=ledger)).ainvoke(asking(verify(CLAIM)))
+    check(CLAIM, model, ledger=ledger)
+    guarded = create_agent(
+        FakeListChatModel(responses=[CLAIM]), middleware=[AnswerGuard(model, ledger=ledger)]
+    )
+    await guarded.ainvoke({"messages": [("user", "Does it dim?")]})
+    assert [ledger.get(later.id).precedents for later in ledger.list()[:-1]] == [[earlier.id]] * 6
