@@ -79,6 +79,7 @@ def press(page, name):
 def test_arguments_appear_before_they_are_scored_and_a_reload_loses_nothing(site, visit):
     _, release = site.hold("Point")
     page = visit()
+    expect(page.get_by_label("Claim", exact=True)).to_be_focused()
     page.keyboard.type("Bats are blind.\n")
     expect(card(page, "A1")).to_contain_text("Point 1 against")
     page.reload()

@@ -63,6 +63,7 @@ def marks_of(check: Check) -> list[Mark]:
 
 def marked(text: str, marks: list[Mark]) -> Markup:
     """Markdown is rendered. Its parser knows only each block's lines, so each run of words is looked up."""
+    text = text.replace("\0", "\N{REPLACEMENT CHARACTER}")  # As the parser does.
     lines = [0, *(found.end() for found in _LINE_END.finditer(text)), len(text)]
     ends, opened = [mark.end for mark in marks], set()
     cursor = 0
