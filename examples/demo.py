@@ -1,9 +1,8 @@
 """Verify a claim, then contest it. With no ARGLLM_MODEL set, this runs on the embedded model: no key."""
 
 from argllm_graph import Verifier
-from argllm_graph.cli.model_options import quieten_libraries
-from argllm_graph.cli.output import console, print_change, print_verification
-from argllm_graph.cli.progress import load_models, spinner
+from argllm_graph.cli.options import quieten_libraries
+from argllm_graph.cli.output import console, load_models, print_change, print_verification, spinner
 
 quieten_libraries()
 verifier = Verifier()

@@ -12,7 +12,7 @@ from tests.conflicts.judges import FIRE, REPORT, judge
 def model(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     model = judge()
-    monkeypatch.setattr("argllm_graph.cli.model_options.ModelChoice.load", load_with(model))
+    monkeypatch.setattr("argllm_graph.cli.options.ModelChoice.load", load_with(model))
     return model
 
 

@@ -13,7 +13,7 @@ from langchain_core.globals import set_llm_cache
 
 from argllm_graph import verify
 from argllm_graph.batch import SQLiteCache, verify_many
-from argllm_graph.cli.model_options import ModelChoice
+from argllm_graph.cli.options import ModelChoice
 from argllm_graph.errors import MissingExtraError, ModelError, ModelUnavailableError
 from argllm_graph.models import Prompt, Write, load_model, loading
 from tests.models.wire_formats import ProviderStub

@@ -17,7 +17,7 @@ from argllm_graph.batch.rows import CLAIM_COLUMNS, COLUMNS, Row, as_rows, column
 from argllm_graph.errors import InputError
 from argllm_graph.evidence.formats import sheets
 from argllm_graph.evidence.sources import MAX_CHARACTERS
-from argllm_graph.verification.fields import parse_json
+from argllm_graph.verification.fields import json_values, parse_json
 from argllm_graph.verification.words import listed, one_line
 
 MAX_LINE = 50_000_000
@@ -27,7 +27,6 @@ _TABLES = {".csv", ".tsv", ".tab"}
 _JSON = {".jsonl", ".ndjson", ".json"}
 _OBJECT = re.compile(r'\s*(\[\s*($|[{"])|\{\s*($|"))')
 _FENCE = re.compile(r"```\w*\s*")
-_SPACE = re.compile(r"[\s,]*")
 _ZIP = b"PK\3\4"
 _BINARY = (b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b", b"PAR1")
 _SEPARATORS = ",\t;|"
@@ -105,25 +104,15 @@ def _json_items(lines: Iterator[Line], name: str) -> Iterator[object]:
         while size <= MAX_LINE and (line := next(filled, None)):
             held.append(line)
             size += len(line[1])
-        text = "".join(line for _, line in held)
-        if size <= MAX_LINE and (values := _json_values(text)):
-            return iter(values[0] if len(values) == 1 and isinstance(values[0], list) else values)
-        if held[0][1].strip() in ("{", "[") or (len(held) > 1 and held[0][1].lstrip().startswith("[{")):
+        try:
             if size > MAX_LINE:
                 raise InputError(f'"{name}" is JSON of over {MAX_LINE:,} characters. Use JSON Lines.')
-            parse_json(text, f'"{name}"')  # It says what is wrong.
+            values = list(json_values("".join(line for _, line in held), f'"{name}"'))
+            return iter(values[0] if len(values) == 1 and isinstance(values[0], list) else values)
+        except InputError:
+            if held[0][1].strip() in ("{", "[") or (len(held) > 1 and held[0][1].lstrip().startswith("[{")):
+                raise  # Otherwise it is JSON Lines with a broken first line.
     return (_json_line(*line) for line in chain(held, filled))
-
-
-def _json_values(text: str) -> list[object] | None:
-    values, end = [], 0
-    try:
-        while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-            _, end = json.JSONDecoder().raw_decode(text, start)
-            values.append(parse_json(text[start:end], "The JSON"))
-    except (ValueError, RecursionError):
-        return None
-    return values
 
 
 def _json_line(number: int, line: str) -> object:

@@ -33,13 +33,12 @@ SUMMARIES = {
 }
 # The others are `command`, in the module of their own name.
 HOMES = {
-    "import": "import_.command",
-    "list": "list_.command",
+    **{name: f"ledger.{name}" for name in ("show", "approve", "reject", "retire", "restore", "delete")},
+    "import": "ledger.import_",
+    "list": "ledger.list_",
     "eval": "eval_.command",
-    "approve": "sign.approve",
-    "reject": "sign.reject",
-    "retire": "sources.retire",
-    "restore": "sources.restore",
+    "serve": "serve.page",
+    "mcp": "serve.mcp",
 }
 
 

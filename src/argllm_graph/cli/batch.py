@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import db_option, encoding_option, json_option
+from argllm_graph.cli.options import ModelChoice, db_option, encoding_option, json_option, verifier_options
 from argllm_graph.cli.output import console, note, print_json, print_text
 from argllm_graph.errors import ModelUnavailableError
 from argllm_graph.verification.words import counted, one_line

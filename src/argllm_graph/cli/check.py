@@ -7,11 +7,15 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from argllm_graph.cli.fail_on import exit_if_failed, fail_on_option
-from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import db_option, json_option
-from argllm_graph.cli.output import console, print_json
-from argllm_graph.cli.progress import load_models, spinner
+from argllm_graph.cli.options import (
+    ModelChoice,
+    db_option,
+    exit_if_failed,
+    fail_on_option,
+    json_option,
+    verifier_options,
+)
+from argllm_graph.cli.output import console, load_models, print_json, spinner
 from argllm_graph.render import VERDICT_COLOURS
 from argllm_graph.verification.words import claim_strength, one_line
 

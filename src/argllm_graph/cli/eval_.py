@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import db_option, encoding_option, json_option
-from argllm_graph.cli.output import console, note, print_json
-from argllm_graph.cli.progress import load_models, spinner
+from argllm_graph.cli.options import ModelChoice, db_option, encoding_option, json_option, verifier_options
+from argllm_graph.cli.output import console, load_models, note, print_json, spinner
 from argllm_graph.errors import InputError, MissingExtraError
 
 if TYPE_CHECKING:

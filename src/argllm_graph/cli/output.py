@@ -1,10 +1,12 @@
-"""What commands print: results on standard output, everything else on standard error."""
+"""What commands print: results on standard output, progress and all else on standard error."""
 
 from __future__ import annotations
 
 import io
 import json
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from argllm_graph.verification import Verification
+    from argllm_graph.verifier import Verifier
 
 _WIDEST = 110
 
@@ -66,3 +69,22 @@ def print_change(before: Verification, after: Verification, *, as_json: bool = F
 def _never_fail_to_encode() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+
+
+@contextmanager
+def spinner(message: str) -> Iterator[Callable[[str], None]]:
+    """Yields a function that changes the message."""
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    screen = console(stderr=True)
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as progress:
+        task = progress.add_task(message)
+        yield lambda text: progress.update(task, description=text)
+
+
+def load_models(verifier: Verifier) -> None:
+    """Load local weights where the wait can be seen. Downloads come first, since they draw their own bars."""
+    verifier.resources.download()
+    with spinner("Loading the model"):
+        verifier.resources.load()

@@ -11,10 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import author_option, db_option, json_option
-from argllm_graph.cli.output import note, print_json, print_text
-from argllm_graph.cli.progress import load_models, spinner
+from argllm_graph.cli.options import ModelChoice, author_option, db_option, json_option, verifier_options
+from argllm_graph.cli.output import load_models, note, print_json, print_text, spinner
 from argllm_graph.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:

@@ -1,10 +1,11 @@
+"""The two servers: the review page, and MCP."""
+
 import sys
 from contextlib import suppress
 
 import click
 
-from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import author_option, db_option, json_option
+from argllm_graph.cli.options import ModelChoice, author_option, db_option, json_option, verifier_options
 from argllm_graph.cli.output import note, print_json, print_text
 
 
@@ -20,7 +21,7 @@ from argllm_graph.cli.output import note, print_json, print_text
 @author_option
 @db_option
 @json_option
-def command(
+def page(
     port: int | None,
     browse: bool | None,
     models: ModelChoice,
@@ -46,3 +47,29 @@ def command(
         if sys.stdout.isatty() if browse is None else browse:
             click.launch(server.url)
         server.run()
+
+
+@click.command("mcp")
+@verifier_options
+@db_option
+def mcp(models: ModelChoice, db: str | None) -> None:
+    """Serve the verify, explain, contest and acceptability tools over MCP, on standard input and output.
+
+    An MCP client starts this command. Verifications and edits are kept in the ledger.
+
+    \b
+      argllm mcp --model openai:gpt-4o-mini --evidence handbook/
+    """
+    import asyncio
+    import sys
+    from contextlib import redirect_stdout
+
+    with redirect_stdout(sys.stderr):
+        from argllm_graph.ledger import Ledger
+        from argllm_graph.mcp_server import create_server, serve_stdio
+        from argllm_graph.verifier import Verifier
+
+        verifier, ledger = Verifier(**models.load()), Ledger(db).connect()
+    if sys.stdin.isatty():
+        click.echo("Waiting for an MCP client on standard input. Press Ctrl-D to stop.", err=True)
+    asyncio.run(serve_stdio(create_server(verifier, ledger)))

@@ -2,11 +2,16 @@ import sys
 
 import click
 
-from argllm_graph.cli.fail_on import exit_if_failed, fail_on_option
-from argllm_graph.cli.model_options import ModelChoice, verifier_options
-from argllm_graph.cli.options import author_option, db_option, json_option
-from argllm_graph.cli.output import print_verification
-from argllm_graph.cli.progress import load_models, spinner
+from argllm_graph.cli.options import (
+    ModelChoice,
+    author_option,
+    db_option,
+    exit_if_failed,
+    fail_on_option,
+    json_option,
+    verifier_options,
+)
+from argllm_graph.cli.output import load_models, print_verification, spinner
 
 
 @click.command("verify")

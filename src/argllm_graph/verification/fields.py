@@ -3,7 +3,8 @@
 import json
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from operator import not_
 from typing import Annotated, Any, Literal, TypeVar
@@ -176,8 +177,30 @@ def validated(model: type[M], data: object, what: str, *, name_field: bool = Tru
 
 
 def parse_json(text: str | bytes, what: str) -> Any:
-    try:
+    with _reading_json(what):
         return json.loads(text)
+
+
+def json_values(text: str, what: str) -> Iterator[Any]:
+    """The values that follow one another in a text, on one line each or on many.
+
+    >>> list(json_values('{"a":\\n 1}\\n[2]', "The file"))
+    [{'a': 1}, [2]]
+    """
+    decoder, end = json.JSONDecoder(), 0
+    while start := _NEXT_VALUE.search(text, end):
+        with _reading_json(what):
+            value, end = decoder.raw_decode(text, start.start())
+        yield value
+
+
+_NEXT_VALUE = re.compile(r"[^\s,]")
+
+
+@contextmanager
+def _reading_json(what: str) -> Iterator[None]:
+    try:
+        yield
     except RecursionError:
         raise InputError(f"{what} is nested too deeply to be read.") from None
     except ValueError as error:
