@@ -34,6 +34,8 @@ def test_a_command_is_exact_and_loads_no_model(words):
         ("S1 out, and out again", "remove S1; remove S1", "remove S1"),
         ("the last two cons can go", "remove last two objections", "remove A1; remove A2"),
         ("and barn owls hoot", 'add objection "barn owls hoot"', "add C attack Barn owls hoot."),
+        ("S1 down, A2 up", "lower S1 somewhat and raise A2", "set_score S1 0.35; set_score A2 0.65"),
+        ("A1's children out", "remove A1's children", "remove A1.S1"),
         ("S1 out", '{"answer": "remove S1"}', "remove S1"),
     ],
 )
@@ -51,6 +53,7 @@ def test_a_models_reading_is_worked_out_against_the_tree_and_is_never_exact(word
         ("put that at 0.4", "set it 0.4", "Which argument"),
         ("remove any doubt about A1", "remove all doubts about A1", "What should happen to A1"),
         ("drop an objection", "remove objection", "A1 or A2"),
+        ("S1 or else S2 to 0.3", "set S1 or S2 0.3", "What should happen"),
         ("A7 should go", "remove A7", "A7"),
         ("S1 should be", "unfinished", "the rest"),
         ("S1 should be", "set S1", "score of S1"),

@@ -60,12 +60,19 @@ _FORMS = [
     ("reword", "reword ONE(?: (?:as|to):| (?:as|to)(?= QUOTE)|:?(?= QUOTE)) TEXT"),
     (
         "add",
-        rf"(?:add )?{_ADDITION}(?: (?:with score |\()(?P<score>{SCORE})\)?)?"
+        rf"(?:add |(?=an? |new )){_ADDITION}(?: (?:with score |\()(?P<score>{SCORE})\)?)?"
         rf"(?::|(?= QUOTE)) TEXT{_WITH_SCORE}",
     ),
     ("add", rf"add (?=QUOTE)TEXT as {_ADDITION}{_WITH_SCORE}"),
     ("add", rf"(?P<side>against|in support of) ONE(?:[:,]|(?= QUOTE)) TEXT{_WITH_SCORE}"),
 ]
+
+_VERBS = "|".join([*_DOWN, *_UP, "set|make|give|put|score|change|remove|delete|drop|expand|reword|add|undo"])
+_MORE_THAN_TEXT = re.compile(
+    rf"[.!] \S|\?|(?<![\w.]){ID}(?!\w)|{_POSITION}|(?:%|(?<!\d)0?[.,]\d+)\W*$"
+    rf"|(?:,| and| then) (?:{_VERBS})\b",
+    re.IGNORECASE,
+)
 
 
 def parse(words: str, v: Verification, *, it: str | None = None) -> list[Edit] | None:
@@ -107,7 +114,7 @@ def mentioned(words: str, v: Verification) -> list[str]:
 @lru_cache(maxsize=32)
 def _compiled(other_names: tuple[str, ...]) -> tuple[re.Pattern[str], list[tuple[str, re.Pattern[str]]]]:
     unnamed = re.sub(r"\?P<\w+>", "?:", _POSITION)
-    one = rf"(?:{'|'.join([ID, unnamed, 'the claim', *map(re.escape, other_names), CLAIM])})(?!\.?\w)"
+    one = rf"(?<!\w)(?:{'|'.join([ID, unnamed, 'the claim', *map(re.escape, other_names), CLAIM])})(?!\.?\w)"
     gaps = {
         "ONE": f"(?P<targets>{one})",
         # Without its "and", "drop A2, A3" may be someone correcting a slip.
@@ -118,7 +125,8 @@ def _compiled(other_names: tuple[str, ...]) -> tuple[re.Pattern[str], list[tuple
     }
     ends = rf"(?=[.!]?$|{_THEN.pattern})"
     forms = [(op, re.sub("|".join(gaps), lambda gap: gaps[gap[0]], form) + ends) for op, form in _FORMS]
-    return re.compile(one, re.IGNORECASE), [(op, re.compile(form, re.IGNORECASE)) for op, form in forms]
+    flags = re.IGNORECASE | re.ASCII  # Or a long s would pass for an s.
+    return re.compile(one, flags), [(op, re.compile(form, flags)) for op, form in forms]
 
 
 Command = tuple[str, dict[str, str]]
@@ -158,8 +166,7 @@ class _Reader:
 
     def _is_only_text(self, rest: str) -> bool:
         """Unquoted text must be one sentence, in which nothing could be a further command or a score."""
-        doubtful = rf"[.!?] \S|(?<![\w.]){ID}(?!\w)|{_POSITION}|(?:%|(?<!\d)0?[.,]\d+)\W*$|\bundo\W*$"
-        return bool(re.search(r"\w", rest)) and not re.search(doubtful, rest, re.IGNORECASE)
+        return bool(re.search(r"\w", rest)) and not _MORE_THAN_TEXT.search(rest)
 
     def _label(self, said: str) -> str | None:
         """`None` for a position that depends on whether nested arguments are counted."""
@@ -223,8 +230,11 @@ def sentence(text: str) -> str:
 
 
 def _is_under(label: str, labels: list[str], v: Verification) -> bool:
-    parent = v[label].parent
-    return parent is not None and (parent in labels or _is_under(parent, labels, v))
+    parents = {argument.id: argument.parent for argument in v.arguments}
+    above = parents[label]
+    while above and above not in labels:
+        above = parents[above]
+    return above is not None
 
 
 def _new_score(label: str, old: float, given: float | None, parts: dict[str, str]) -> float:

@@ -21,8 +21,10 @@ from argllm_graph.verification import Add, Edit, Relation, Remove, Verification,
 from argllm_graph.verification.fields import MAX_NOTE
 from argllm_graph.verification.words import name, one_line
 
+_VERB = "set|lower|raise|remove|expand|flip|reword|attack|support|keep"
+_BETWEEN_COMMANDS = re.compile(rf'(?:;|(?:,? and|,)(?= (?:{_VERB}) ))(?=(?:[^"]*"[^"]*")*[^"]*$)')
 _COMMAND = re.compile(
-    r"(?P<verb>set|lower|raise|remove|expand|flip|reword|attack|support|keep) (?P<what>[^\"]+?)"
+    rf'(?P<verb>{_VERB}) (?P<what>[^"]+?)'
     rf"(?: (?P<side>for|against)| (?P<step>{grammar.STEP}))?"
     rf'(?: "(?P<text>[^"]*)")?(?:(?: to)? (?P<score>{grammar.SCORE}))?\.?'
 )
@@ -43,6 +45,10 @@ class Exchange(NamedTuple):
 
     said: str
     reply: str
+
+    @property
+    def asks(self) -> bool:
+        return self.reply.endswith("?")
 
 
 @dataclass(frozen=True)
@@ -126,7 +132,8 @@ def _by_grammar(words: str, v: Verification, earlier: Sequence[Exchange], it: st
     if it and (edits := grammar.parse(text, v, it=it) or _score_for(it, text, v)):
         return Reading(edits)
     # "Set S1 to" may be followed by "0.4".
-    if earlier and len(text.split()) == 1 and (edits := grammar.parse(f"{earlier[-1].said} {text}", v)):
+    answers = earlier and earlier[-1].asks and len(text.split()) == 1
+    if answers and (edits := grammar.parse(f"{earlier[-1].said} {text}", v)):
         return Reading(edits, follows=True)
     return None
 
@@ -167,7 +174,7 @@ class _ModelReader:
         # A message that is whole without the earlier ones is read without them.
         if share >= _STANDS_ALONE and kind not in ("Keep", "Chat") and len(self.words.split()) > 2:
             reading = _ModelReader(self.words, self.v, self.model, (), self.references.it)._alone(kind)
-            if reading.kind != "unclear" and not (kind == "Fact" and self.earlier[-1].reply.endswith("?")):
+            if reading.kind != "unclear" and not (kind == "Fact" and self.earlier[-1].asks):
                 return reading
         restated = self._restate(prompts.FOLLOW_UP)
         if restated in ("yes", "no"):
@@ -240,7 +247,7 @@ class _ModelReader:
         commands: list[str] = []
         kept: list[str] = []
         side: Relation | None = None
-        for part in dict.fromkeys(map(str.strip, re.findall(r'(?:[^;"]|"[^"]*")+', restated))):
+        for part in dict.fromkeys(map(str.strip, _BETWEEN_COMMANDS.split(restated.rstrip(";")))):
             if part.lower() == "unfinished":
                 return _unclear("That seems to break off. What is the rest?")
             if part.lower() == "undo":
@@ -251,7 +258,7 @@ class _ModelReader:
                 kept += self._meant(match)
             else:
                 commands += [self._spelled(match, id) for id in self._meant(match)]
-                side = _SIDES.get(match["side"], side)
+                side = _SIDES.get(match["side"], side) if match["verb"] == "expand" else side
         if not (edits := grammar.parse("; ".join(commands), self.v)):
             raise ModelError("The model could not read that.")
         if both := [edit.target for edit in edits if isinstance(edit, Remove) and edit.target in kept]:
@@ -259,7 +266,7 @@ class _ModelReader:
         return Reading(edits, side=side)
 
     def _meant(self, match: re.Match[str]) -> list[str]:
-        what = match["what"].partition(" to ")[0] if match["verb"] == "flip" else match["what"]
+        what = match["what"]
         # The model sometimes writes a topic as a text, after a letter that is no id.
         if match["text"] and match["verb"] not in ("reword", "attack", "support") and len(what) == 1:
             what = f"[{match['text']}]"
@@ -279,7 +286,9 @@ class _ModelReader:
         text = self._own_words(match["text"] or "")
         if verb == "reword":
             return f'reword {id} "{text}"'
-        return f'add {verb} to {id} "{text}"' + (f" score {score}" if score else "")
+        return f'add {_SIDES.get(match["side"], verb)} to {id} "{text}"' + (
+            f" score {score}" if score else ""
+        )
 
     def _own_words(self, text: str) -> str:
         """A new text is cut from what the person typed. The model only shows where it begins and ends."""

@@ -34,10 +34,15 @@ class References:
 
     def ids(self, what: str, said: str) -> list[str]:
         """`what` is the model's, and `said` the person's words. In doubt, an `InputError` asks which."""
+        what = re.sub(rf"(?i)^({grammar.ID})['’]s (.+)", r"\2 of \1", what)  # noqa: RUF001
         if group := _GROUP.fullmatch(what) or _GROUP.fullmatch(what.removeprefix("[").removesuffix("]")):
             return self._group(group, said)
         if len(several := re.split(r"(?:,? and|,) (?![^\[]*\])", what)) > 1:
-            return [label for one in several for label in self.ids(one, said)]
+            labels = [label for one in several for label in self.ids(one, said)]
+            if len(set(labels)) < len(labels):
+                raise self._which(self.v.arguments[1:])
+            return labels
+        what = re.sub(rf"(?i)^({grammar.ID}) \D*$", r"\1", what)  # As in "S1 significantly".
         topic = what.strip("[]")
         if topic in (CLAIM, "claim", "the claim"):
             return [CLAIM]
@@ -47,7 +52,7 @@ class References:
             return [self._another(self.v[self.it], said)]
         if topic in ("?", "it", *_ANOTHER):
             raise self._which(self.v.arguments[1:])
-        *stray, label = topic.split() or "?"
+        *stray, label = topic.split() or ["?"]
         if topic in self.v or ("[" not in what and re.fullmatch(grammar.ID, label, re.IGNORECASE)):
             if len(stray) > 1:  # "All doubts about S2" is not S2.
                 raise InputError(f"What should happen to {label}?")
