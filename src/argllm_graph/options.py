@@ -50,7 +50,7 @@ class Options(BaseModel):
     )
     semantics: Semantics | None = Field(
         default=None,
-        description="Left out: dfquad, or quadratic_energy for an embedded model's own arguments.",
+        description="How strengths follow from base scores. Left out: dfquad.",
     )
     margin: float | None = Field(
         default=None,

@@ -23,11 +23,11 @@ class Reader:
         return [self.readings.get(pair, self.otherwise) for pair in pairs]
 
 
-def verified(fact, supporter, attacker, readings):
+def verified(fact, supporter, attacker, readings, belief=0.5):
     model = Scripted(
         argue=lambda claim, side, number: supporter if side == "for" else attacker,
         override=lambda system, question: fact if "facts that settle" in system else None,
-        truths={"": 0.95},
+        truths={CLAIM: belief, "": 0.95},
     )
     verifier = Verifier(model)
     verifier.resources.profile = replace(verifier.resources.profile, recalls=True)
@@ -81,6 +81,12 @@ def test_an_argument_made_to_order_yields_to_the_fact_that_the_model_recalled():
     readings = {(fact, CLAIM): CONTRADICTS, (invented, CLAIM): IMPLIES, (fact, invented): CONTRADICTS}
     v = verified(fact, invented, "None", readings)
     assert v["S1"].base_score < 0.05 < 0.9 < v["A1"].base_score
+
+
+def test_an_argument_made_to_order_is_doubted_on_the_side_that_the_model_disbelieves():
+    readings = {("They use sonar.", CLAIM): IMPLIES, ("They see.", CLAIM): CONTRADICTS}
+    v = verified("None", "They use sonar.", "They see.", readings, belief=0.05)
+    assert v["S1"].base_score == pytest.approx(v["A1"].base_score / 10)
 
 
 def test_a_context_outranks_the_belief_only_where_it_settles_the_statement():

@@ -18,14 +18,16 @@ FEWEST_ROWS = 20
 RIGHT_IF_DECIDED = 0.85
 WIDEST_MARGIN = 0.4
 TARGETS = {"true": 1.0, "undecided": 0.5, "false": 0.0}
+OWN_SCORE = 0.1
+"""How much it counts that the claim's base score is itself a fair probability."""
 PULL = 0.05
 """Toward the starting curves, so that a few rows cannot fit wild ones."""
 
 # Slope, shift, low and high: where the search starts, and its bounds. The bounds keep scores believable: what
 # is plainly true and relevant shows 0.8 or more, and what is false nearly 0. Caution is the margin's job.
 SEARCH: dict[Kind, list[tuple[float, float, float]]] = {
-    "claim": [(0.5, 0.4, 3), (0, -8, 8), (0.02, 0.02, 0.1), (0.98, 0.9, 0.98)],
-    "argument": [(1, 0.8, 3), (0.5, 0.4, 2), (0.01, 0.01, 0.02), (0.95, 0.92, 0.98)],
+    "claim": [(0.5, 0.1, 3), (0, -8, 8), (0.02, 0.02, 0.1), (0.98, 0.9, 0.98)],
+    "argument": [(1, 0.8, 3), (0.6, 0.6, 2), (0.01, 0.01, 0.02), (0.9, 0.88, 0.9)],
     "passage": [(1, 0.7, 3), (0, -1, 8), (0.1, 0.1, 0.3), (0.9, 0.8, 0.9)],
 }
 # Arguments that agree push a strength nearer to 0 or 1 than the odds warrant, which must not bend the curves.
@@ -68,6 +70,7 @@ def fit(verifications: Sequence[Verification], labels: Sequence[Verdict], name: 
     if not kinds:
         raise InputError("No row has a score to calibrate: none had an argument or a relevant passage.")
     start, lowest, highest = np.array([SHARPNESS, *(number for kind in kinds for number in SEARCH[kind])]).T
+    argued = [i for i, v in enumerate(verifications) if v.arguments[0].origin == "model"]
     targets = np.array([TARGETS[label] for label in labels])
 
     def curves_of(numbers: NDArray[np.float64]) -> dict[Kind, Curve]:
@@ -77,12 +80,13 @@ def fit(verifications: Sequence[Verification], labels: Sequence[Verdict], name: 
     def loss(numbers: NDArray[np.float64]) -> float:
         curves = curves_of(numbers)
         beliefs = expit(numbers[0] * logit([strength_under(curves, v) for v in verifications]))
-        return float(np.sum((beliefs - targets) ** 2) + PULL * np.sum((numbers - start) ** 2))
+        own = [curves["claim"](verifications[i].arguments[0].base_score) - targets[i] for i in argued]
+        errors = np.sum((beliefs - targets) ** 2) + OWN_SCORE * np.sum(np.square(own))
+        return float(errors + PULL * np.sum((numbers - start) ** 2))
 
     curves = curves_of(
         minimize(loss, start, bounds=list(zip(lowest, highest, strict=True)), tol=1e-6).x.round(3)
     )
-    argued = [i for i, v in enumerate(verifications) if v.arguments[0].origin == "model"]
     strengths = [strength_under(curves, verifications[i]) for i in argued]
     stated = any(v.settings.scoring == "stated" for v in verifications)
     return Calibration(

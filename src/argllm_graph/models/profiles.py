@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 
 from argllm_graph.models.calibration import Calibration, Curve, Pooling
-from argllm_graph.qbaf import Semantics
 
 _ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 
@@ -42,8 +41,6 @@ class Profile:
     """Whether evidence is also searched by meaning, with a further download."""
     calibration_file: str | None = None
     """Its curves and its margin."""
-    semantics: Semantics = "dfquad"
-    """For its own arguments. Quadratic energy lets a single one move the claim at most half way."""
     recalls: bool = False
     """Whether it is also asked for the facts with no side to take, which sided arguments must not deny."""
     claim_checks: Mapping[str, float] = field(default_factory=lambda: {"truth": 1})
@@ -67,7 +64,6 @@ SMOLLM3 = Profile(
     entailment_model=_ENTAILMENT_MODEL,
     embeddings=True,
     calibration_file="smollm3.json",
-    semantics="quadratic_energy",
     recalls=True,
     # Worked examples help it to see through myths, but make it doubt plain facts.
     claim_checks={"truth": 2, "plain_truth": 1},
@@ -80,7 +76,6 @@ SMOLLM2 = Profile(
     entailment_model=_ENTAILMENT_MODEL,
     embeddings=True,
     calibration_file="smollm2.json",
-    semantics="quadratic_energy",
     recalls=True,
 )
 PROFILES = (SMOLLM3, SMOLLM2)

@@ -51,7 +51,7 @@ class Judgement:
     """None for the claim, and for the paper's arguments, whose one score covers their side too."""
     dropped: Literal["declined", "repeat", "surplus"] | None = None
     doubt: float = 0.0
-    """How firmly the facts that the model recalled unprompted rule this argument out."""
+    """How firmly the model's unprompted facts and belief rule out an argument that was made to order."""
 
 
 @dataclass
@@ -77,6 +77,8 @@ class Judge:
             for candidate in (c for c in new if not judgements[c["id"]].dropped):
                 judgement = judgements[candidate["id"]]
                 judgement.truth = truth_given(entailment, self.context, candidate["text"], judgement.truth)
+        if self.resources.profile.recalls and self.known[0]["id"] in judgements:
+            doubt_the_unlikely_side(read, judgements, self.known[0]["id"])
         return judgements
 
     def _ask(self, rated: list[Candidate], read: list[Candidate], judgements: dict[str, Judgement]) -> None:
@@ -212,6 +214,16 @@ def read_repeats(
             judgement.dropped = "repeat"
         elif other["relation"] is None and other["parent"] == candidate["parent"]:
             judgement.doubt = forth[1]
+
+
+def doubt_the_unlikely_side(new: Sequence[Candidate], judgements: dict[str, Judgement], claim: str) -> None:
+    """The less the model believes a side, the likelier it is to have invented that side's argument."""
+    belief = judgements[claim].truth
+    for candidate in new:
+        judgement = judgements[candidate["id"]]
+        if candidate["parent"] == claim and candidate["relation"] and judgement.sides:
+            side = belief if judgement.sides.support >= judgement.sides.attack else 1 - belief
+            judgement.doubt = 1 - (1 - judgement.doubt) * min(1, 2 * side)
 
 
 def truth_given(entailment: "Entailment", context: str, statement: str, belief: float) -> float:

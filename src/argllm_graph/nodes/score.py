@@ -44,13 +44,10 @@ def score(state: Work, resources: Resources) -> Work:
             candidates.append(scored(candidate, judgement, calibration) if judgement else candidate)
     dropped = [entry for entry in dropped if entry["parent"] not in gone]
 
-    # These suit the model's own belief and arguments. Evidence and corrections have none of those.
-    own = known[0]["origin"] == "model" and options.procedure.calibrated
-    semantics = options.semantics or (resources.profile.semantics if own else "dfquad")
-    fitted = calibration.margin if calibration and own else None
+    # A margin is fitted to the model's own belief and arguments. Evidence and corrections have none of those.
+    fitted = calibration.margin if calibration and known[0]["origin"] == "model" else None
     helped = resources.entailment if inquiry["evidence"] or options.procedure.reads_arguments else None
     settings: Json = resources.scorer.details | {
-        "semantics": semantics,
         "margin": next(m for m in (options.margin, fitted, USUAL_MARGIN) if m is not None),
         "model": resources.model.name,
         "scoring_model": resources.scorer.name,
@@ -62,7 +59,7 @@ def score(state: Work, resources: Resources) -> Work:
     topics = []
     if options.depth == "auto" and not state["verification"]:
         rule = Settings(
-            semantics=semantics,
+            semantics=options.semantics or "dfquad",
             margin=settings["margin"],
             two_way=options.procedure.two_way,
         )
@@ -88,7 +85,7 @@ def side_taken(candidate: Candidate, sides: Sides) -> Relation:
 def scored(candidate: Candidate, judgement: Judgement, calibration: Calibration | None) -> Candidate:
     """The candidate on the side it really takes.
 
-    raw score = P(the statement is true) · P(it takes that side) · P(no recalled fact rules it out)
+    raw score = P(the statement is true) · P(it takes that side) · (1 - doubt)
     """
     asked = relation = candidate["relation"]
     raw = judgement.truth * (1 - judgement.doubt)

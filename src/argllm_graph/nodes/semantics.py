@@ -28,7 +28,7 @@ def first_revision(state: Work) -> Verification:
         include={"preset", "depth", "breadth", "margin"}, exclude_none=True
     )
     settings |= {
-        "semantics": options.semantics or settings.get("semantics", "dfquad"),
+        "semantics": options.semantics or "dfquad",
         "two_way": options.procedure.two_way,
         "claim_score": "neutral" if inquiry["evidence"] else options.claim_score,
         "evidence": inquiry["evidence"],
