@@ -9,8 +9,9 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
-from argllm_graph import create_verifier, resuming
+from argllm_graph import Ledger, Verification, create_verifier, resuming
 from argllm_graph.resuming import LateAnswerError
+from argllm_graph.threads import Cancellation, Cancelled
 from argllm_graph.tools import VerificationMiddleware
 from tests.scripted import Scripted
 from tests.tools import agents
@@ -100,3 +101,31 @@ def test_a_resume_leaves_one_checkpoint():
     for score in (0.1, 0.2, 0.3):
         graph.invoke(Command(resume=set_score("A1", score)), THREAD)
     assert len(list(graph.get_state_history(THREAD))) == before + 3
+
+
+@pytest.mark.parametrize("in_agent", [False, True])
+def test_an_answer_that_was_cancelled_makes_way_for_the_next(in_agent):
+    model, saver, ledger = Scripted(), InMemorySaver(), Ledger()
+    if in_agent:
+        graph = agents.agent(VerificationMiddleware(model, review=True, ledger=ledger), saver)
+    else:
+        graph = create_verifier(model, review=True, ledger=ledger, checkpointer=saver)
+    graph.invoke(agents.asking(agents.verify()) if in_agent else CLAIM, THREAD)
+    with Cancellation() as scope, pytest.raises(Cancelled):
+        model.override = lambda system, question: scope.cancel()
+        graph.invoke(Command(resume="That attack seems wrong to me."), THREAD)
+    assert "__interrupt__" not in graph.invoke(Command(resume="approve"), THREAD)
+    assert ledger.get(ledger.list()[0].id).decision == "approved"
+
+
+@pytest.mark.parametrize("answer", ["approve", set_score("A1", 0.3), "set A1 to 0.3"])
+def test_an_answer_that_an_edit_in_the_ledger_overtook_is_shown_that_edit(answer):
+    ledger = Ledger()
+    graph = create_verifier(Scripted(), review=True, ledger=ledger, checkpointer=InMemorySaver())
+    id = graph.invoke(CLAIM, THREAD)["verification"]["id"]
+    ledger.contest(id, {"op": "remove", "target": "A1"}, actor="agent")
+    (pause,) = graph.invoke(Command(resume=answer), THREAD)["__interrupt__"]
+    assert "meanwhile" in pause.value["argllm"]["error"]
+    assert "A1" not in pause.value["action_requests"][0]["args"]
+    ended = Verification.load(graph.invoke(Command(resume="approve"), THREAD)["verification"])
+    assert (ended.revision, ended.decision) == (1, "approved")

@@ -193,7 +193,7 @@ def _step(stage: Stage, work: Callable[[State, Run], Work], bound: Run | None, s
     except ArgLLMError as error:
         if not (run.review and stage != "retrieve" and state["edits"]):
             raise
-        update = back_to_review(state, error)
+        update = back_to_review(state, error, run)
     return update | State(unseen=True) if run.review else update
 
 

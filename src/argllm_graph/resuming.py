@@ -8,9 +8,9 @@ import hashlib
 import re
 import time
 import uuid
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import aclosing
-from itertools import count
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import aclosing, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from langchain_core.runnables import RunnableConfig
@@ -21,11 +21,13 @@ from langgraph.runtime import get_runtime
 from langgraph.types import Command, StateSnapshot
 
 from argllm_graph.errors import ArgLLMError
+from argllm_graph.threads import check_cancelled
 
 ABANDONED_SECONDS = 300
 """A process that died with an answer in hand holds up other answers for this long."""
 
 _INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
+_WRITES = ("answer", "given up")
 G = TypeVar("G", bound=CompiledStateGraph[Any, Any, Any, Any])
 
 
@@ -39,14 +41,26 @@ def checkpointer_in(config: RunnableConfig) -> BaseCheckpointSaver[Any] | None:
     return next((value for value in values if isinstance(value, BaseCheckpointSaver)), None)
 
 
-def take_turn(answer: object) -> None:
-    """Call this in a node, as `interrupt` returns. Of different answers to one pause, only the first passes.
+@contextmanager
+def taking_turn(answer: object) -> Iterator[None]:
+    """Enter this as `interrupt` returns. Of different answers to one pause, only the first passes.
 
-    A checkpointer keeps the first write that is made under a task's id, which makes it a lock.
+    One that is cancelled or fails has changed nothing, so it makes way for the next.
     """
+    make_way = _take_turn(answer)
+    try:
+        yield
+        check_cancelled()
+    except BaseException:
+        make_way()
+        raise
+
+
+def _take_turn(answer: object) -> Callable[[], None]:
+    """A checkpointer keeps the first write that is made under a task's id, which makes it a lock."""
     config, info = get_config(), get_runtime().execution_info
     if not (saver := checkpointer_in(config)) or info is None:
-        return
+        return lambda: None
     pause: RunnableConfig = {
         "configurable": {
             "thread_id": info.thread_id,
@@ -55,19 +69,22 @@ def take_turn(answer: object) -> None:
         }
     }
     mine = hashlib.sha256(ascii(answer).encode()).hexdigest()
-    for attempt in count():
-        task = str(uuid.uuid5(uuid.NAMESPACE_OID, f"argllm answer {attempt}"))
+    turn = 0
+    while True:
+        task, given_up = (str(uuid.uuid5(uuid.NAMESPACE_OID, f"argllm {what} {turn}")) for what in _WRITES)
         try:
             saver.put_writes(pause, [("argllm:answer", [mine, time.time()])], task)
             saved = saver.get_tuple(pause)
         except NotImplementedError:
-            return  # A server's checkpointer may be async only. A server runs one resume at a time.
-        writes = (saved and saved.pending_writes) or []
-        first, since = next((value for id, _, value in writes if id == task), (mine, 0))
-        if first == mine:
-            return
-        if time.time() - since < ABANDONED_SECONDS:
-            raise _came_second()
+            return lambda: None  # A server's checkpointer may be async only. It runs one resume at a time.
+        writes = {id: value for id, _, value in (saved and saved.pending_writes) or []}
+        first, since = writes.get(task, (mine, 0))
+        if given_up not in writes:
+            if first == mine:
+                return partial(saver.put_writes, pause, [("argllm:answer", None)], given_up)
+            if time.time() - since < ABANDONED_SECONDS:
+                raise _came_second()
+        turn += 1
 
 
 def guarded(graph: G) -> G:

@@ -4,10 +4,11 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict
 
-from argllm_graph.errors import InputError
+from argllm_graph.errors import ArgLLMError, InputError
 from argllm_graph.evidence import Embeddings, Evidence, EvidenceLike
 from argllm_graph.models import Connection, ModelLike, Quantization
 from argllm_graph.models.calibration import CalibrationLike
@@ -120,6 +121,12 @@ class Run:
         """Store it, unless the caller has gone. It comes back with any edits that others stored meanwhile."""
         check_cancelled()
         return self.ledger.save(v) if self.ledger is not None and self.store else v
+
+    def latest(self, v: Verification) -> Verification:
+        """With any edits that others have stored, if the ledger can tell."""
+        with suppress(ArgLLMError):
+            return v if self.ledger is None else self.ledger.get(v.id).merge(v)
+        return v
 
 
 def _digest(text: str) -> str:

@@ -5,7 +5,8 @@ from typing import Annotated, TypedDict
 
 import pytest
 from langchain.agents import create_agent
-from langchain_core.messages import convert_to_messages
+from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_tool_call
+from langchain_core.messages import AIMessage, ToolMessage, convert_to_messages
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
@@ -192,3 +193,43 @@ def test_the_middleware_keeps_verifications_edits_and_sign_offs_in_its_ledger():
     (record,) = graph.invoke(asking(contest(set_score("A1", 0.3))), THREAD)["verifications"]
     assert [edit["actor"] for edit in record["edits"]] == ["person", "agent"]
     assert Verification.load(record) == ledger.get(waiting.id)
+
+
+def test_a_call_that_a_person_edited_first_is_verified_as_edited():
+    gate = HumanInTheLoopMiddleware({"verify_claim": True})
+    graph = agent(VerificationMiddleware(Scripted(), review=True), InMemorySaver(), gate)
+    graph.invoke(asking(verify("Cats purr"), verify("Pigs fly")), THREAD)
+    edit, approve = {"type": "edit", "edited_action": verify("Owls hoot")}, {"type": "approve"}
+    graph.invoke(Command(resume={"decisions": [edit, approve]}), THREAD)
+    state = graph.invoke(Command(resume={"decisions": [approve, approve]}), THREAD)
+    assert [message.artifact["claim"] for message in results(state)] == ["Owls hoot", "Pigs fly"]
+
+
+def test_a_call_that_other_middleware_stopped_is_not_verified(monkeypatch):
+    @wrap_tool_call
+    def gate(request, handler):
+        if request.tool_call["args"]["claim"] == "Cats purr":
+            return ToolMessage("Not allowed.", tool_call_id=request.tool_call["id"])
+        return handler(request)
+
+    monkeypatch.setattr("argllm_graph.tools.review.HANDOVER_SECONDS", 0.1)
+    graph = agent(VerificationMiddleware(Scripted(), review=True), InMemorySaver(), gate)
+    graph.invoke(asking(verify("Cats purr"), verify("Pigs fly")), THREAD)
+    state = graph.invoke(Command(resume="approve"), THREAD)
+    assert results(state)[0].content == "Not allowed."
+    assert [record["claim"] for record in state["verifications"]] == ["Pigs fly"]
+
+
+def test_calls_that_are_numbered_afresh_in_every_reply_are_still_one_interrupt(monkeypatch):
+    def numbered(state):
+        calls = [call | {"id": f"call_{n}"} for n, call in enumerate(obey(state)["messages"][0].tool_calls)]
+        return {"messages": [AIMessage("", tool_calls=calls)]}
+
+    monkeypatch.setattr("tests.tools.agents.obey", numbered)
+    graph = agent(VerificationMiddleware(Scripted(), review=True), InMemorySaver())
+    for _ in range(2):
+        (pause,) = graph.invoke(asking(*map(verify, TRUTHS)), THREAD)["__interrupt__"]
+        state = graph.invoke(
+            Command(resume=[{"type": "approve"} for _ in pause.value["action_requests"]]), THREAD
+        )
+    assert len(state["verifications"]) == 2 * len(TRUTHS)

@@ -39,7 +39,12 @@ def concluded(v: Verification, state: Work, run: Run) -> Work:
     """Store a revision, with the reviewer's sign-off if one came with it."""
     if signed := state.get("sign_off"):
         v = v.sign(signed["decision"], author=state["author"], reason=signed["reason"])
-    return {"verification": run.keep(v).to_dict(), "edits": [], "sign_off": None}
+    kept = run.keep(v)
+    update: Work = {"verification": kept.to_dict(), "edits": [], "sign_off": None}
+    if signed and kept.decision is None:
+        problem = "Someone else edited it meanwhile, so your decision is out of date. Decide again."
+        update |= {"approved": False, "problem": problem}
+    return update
 
 
 def editing(v: Verification, edits: Sequence[Edit], run: Run) -> Work:

@@ -1,6 +1,7 @@
 """Pause for a person to contest the verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from langgraph.types import interrupt
 
@@ -10,7 +11,7 @@ from argllm_graph.evidence import Evidence, text_evidence
 from argllm_graph.nodes.edit import concluded
 from argllm_graph.nodes.evidence import with_evidence
 from argllm_graph.nodes.review_form import RESPONSE_SCHEMA, Answer, form, read_answer
-from argllm_graph.resuming import take_turn
+from argllm_graph.resuming import taking_turn
 from argllm_graph.run import Run
 from argllm_graph.state import State, Work, blank_slate
 from argllm_graph.verification import Edit, Verification, new_id, rehearse
@@ -19,11 +20,12 @@ Preview = Callable[[Verification, Sequence[Edit], str | None], Verification]
 
 
 def review(state: State, run: Run, preview: Preview) -> Work:
-    reply = ask([state], state.get("unseen", False))
-    return {} if reply is None else answered(state, reply, run, preview)
+    with asking([state], state.get("unseen", False)) as reply:
+        return {} if reply is None else answered(state, reply, run, preview)
 
 
-def ask(reviews: Sequence[Work], unseen: bool) -> object:
+@contextmanager
+def asking(reviews: Sequence[Work], unseen: bool) -> Iterator[object]:
     """The reviewer's reply, or None if they must be asked again.
 
     LangGraph hands a subgraph any answer that lies about in the graph around it, even an old one, and even
@@ -31,9 +33,10 @@ def ask(reviews: Sequence[Work], unseen: bool) -> object:
     """
     reply = interrupt(form(reviews), response_schema=RESPONSE_SCHEMA)
     if unseen:
-        return None
-    take_turn(reply)
-    return reply
+        yield None
+    else:
+        with taking_turn(reply):
+            yield reply
 
 
 def answered(state: Work, reply: object, run: Run, preview: Preview) -> Work:
@@ -54,7 +57,7 @@ def answered(state: Work, reply: object, run: Run, preview: Preview) -> Work:
         }
         return seen | update | ({} if answer.edits else concluded(v, update, run))
     except ArgLLMError as error:
-        return seen | {"problem": str(error)}
+        return seen | {"verification": run.latest(v).to_dict(), "problem": str(error)}
 
 
 def _conversed(answer: Answer, v: Verification, update: Work, run: Run, preview: Preview) -> Work:
@@ -81,11 +84,11 @@ def _conversed(answer: Answer, v: Verification, update: Work, run: Run, preview:
     return update | concluded(turn.revised or v, update, run)
 
 
-def back_to_review(state: Work, error: ArgLLMError) -> Work:
+def back_to_review(state: Work, error: ArgLLMError, run: Run) -> Work:
     """One of a reviewer's edits failed: take back the others, and ask again."""
     before = Verification.load(state["verification"] or {}).at(state["reviewed_revision"])
     return blank_slate() | {
-        "verification": before.to_dict(),
+        "verification": run.latest(before).to_dict(),
         "edits": [],
         "approved": False,
         "sign_off": None,

@@ -1,10 +1,11 @@
 """Pause an agent once for all the claims that it sent to be verified in one step.
 
 A chat interface answers one interrupt at a time, and names none. So the step's last call verifies every claim
-and holds the reviews, while the others leave a placeholder that its results replace.
+and holds the reviews, while the others hand it their claims and leave a placeholder that its results replace.
 """
 
 import hashlib
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -21,7 +22,7 @@ from typing_extensions import TypedDict
 from argllm_graph import graph
 from argllm_graph.errors import ArgLLMError
 from argllm_graph.jobs import side_by_side
-from argllm_graph.nodes.review import answered, ask
+from argllm_graph.nodes.review import answered, asking
 from argllm_graph.nodes.review_form import one_each
 from argllm_graph.resuming import checkpointer_in
 from argllm_graph.run import Run
@@ -30,6 +31,9 @@ from argllm_graph.tools.calls import Verify
 from argllm_graph.tools.state import state_of
 
 UP_TO_THE_REVIEW: Json = {"interrupt_before": ["review"], "output_keys": list(Work.__annotations__)}
+HANDOVER_SECONDS = 5
+"""A call that has not come by then was stopped by other middleware, or is told to call again."""
+_MOST_HANDED_OVER = 10_000
 
 
 class CannotPauseError(ArgLLMError):
@@ -37,31 +41,40 @@ class CannotPauseError(ArgLLMError):
 
 
 class Reviews(TypedDict, total=False):
-    claims: list[Json]
+    step: str | None
+    calls: list[str]
+    """Their ids, the reviewing call's last."""
+    claim: Json | None
+    """The reviewing call's own."""
     reviews: list[Work]
-    """The verifier's state for each claim. One without a `verification` failed, and has the `problem`."""
+    """The verifier's state for each call. One without a `verification` failed, and has the `problem`."""
     unseen: Annotated[bool, UntrackedValue]
 
 
-def calls_of_the_step(runtime: ToolRuntime[Any, Any]) -> tuple[dict[str, Verify], bool]:
+def calls_of_the_step(runtime: ToolRuntime[Any, Any]) -> tuple[list[str], bool]:
     """The sound calls to this tool that have no result yet, and whether the state replaces messages by id."""
     messages = state_of(runtime).get("messages") or []
-    finished = {getattr(message, "tool_call_id", None) for message in messages}
-    asked: Sequence[ToolCall] = next(
-        (m.tool_calls for m in reversed(messages) if getattr(m, "tool_calls", None)), []
-    )
+    asked: Sequence[ToolCall] = []
+    finished = set()
+    for message in reversed(messages):  # No further back, where some servers have used the same ids.
+        if asked := getattr(message, "tool_calls", []):
+            break
+        finished.add(getattr(message, "tool_call_id", None))
     name = next((call["name"] for call in asked if call["id"] == runtime.tool_call_id), None)
-    calls = {}
+    calls = []
     for call in asked:
         if call["name"] == name and call["id"] and call["id"] not in finished:
             with suppress(ValidationError):
-                calls[call["id"]] = Verify(**call["args"])
+                Verify(**call["args"])
+                calls.append(call["id"])
     return calls, all(getattr(message, "id", None) for message in messages)
 
 
 class Reviewer:
     def __init__(self, run: Run) -> None:
         self._run = run
+        self._handed_over: dict[tuple[str | None, str], Json] = {}
+        self._arrival = threading.Condition()
         builder = StateGraph(Reviews)
         builder.add_node("verify", graph.Node(self._verify)).add_edge(START, "verify")
         builder.add_node("review", graph.Node(self._review))
@@ -69,11 +82,20 @@ class Reviewer:
             builder.add_conditional_edges(node, until_all_are_reviewed)
         self._graph = builder.compile(name="reviews")
 
-    def __call__(self, calls: Sequence[Verify], config: RunnableConfig) -> list[Work]:
-        reviews: list[Work] = self._graph.invoke(
-            {"claims": [call.to_input() for call in calls]}, config, durability="exit"
-        )["reviews"]
-        return reviews
+    def hand_over(self, step: str | None, call_id: str, call: Verify) -> None:
+        """The message that asked for a call does not show what middleware has made of it since."""
+        with self._arrival:
+            self._handed_over[step, call_id] = call.to_input()
+            if len(self._handed_over) > _MOST_HANDED_OVER:
+                del self._handed_over[next(iter(self._handed_over))]
+            self._arrival.notify_all()
+
+    def __call__(
+        self, step: str | None, calls: list[str], last: Verify, config: RunnableConfig
+    ) -> dict[str, Work]:
+        given = Reviews(step=step, calls=calls, claim=last.to_input())
+        ended = self._graph.invoke(given, config, durability="exit")
+        return dict(zip(ended["calls"], ended["reviews"], strict=True))
 
     def left_by_first_release(self, call: Verify, call_id: str | None, config: RunnableConfig) -> Work | None:
         """Carry on a review that release 0.1.0 paused, each in a subgraph of its own, if there is one."""
@@ -94,10 +116,17 @@ class Reviewer:
         return State(verification=ended["verification"])
 
     def _verify(self, state: Reviews) -> Reviews:
+        *others, own = state["calls"]
+        awaited, handed = [(state["step"], id) for id in others], self._handed_over
+        with self._arrival:
+            self._arrival.wait_for(lambda: all(key in handed for key in awaited), HANDOVER_SECONDS)
+            claims = {key[1]: handed.pop(key) for key in awaited if key in handed}
+        claims[own] = state["claim"] or {}
         return {
-            "claims": [],
+            "calls": [*claims],
+            "claim": None,
             "unseen": True,
-            "reviews": side_by_side([partial(self._begin, claim) for claim in state["claims"]]),
+            "reviews": side_by_side([partial(self._begin, claim) for claim in claims.values()]),
         }
 
     def _begin(self, claim: Mapping[str, Any]) -> Work:
@@ -109,8 +138,13 @@ class Reviewer:
     def _review(self, state: Reviews) -> Reviews:
         reviews = [review.copy() for review in state["reviews"]]
         waiting = [review for review in reviews if not review["approved"]]
-        if (reply := ask(waiting, state.get("unseen", False))) is None:
-            return {}
+        with asking(waiting, state.get("unseen", False)) as reply:
+            if reply is None:
+                return {}
+            self._share_out(reply, waiting)
+        return {"reviews": reviews, "unseen": True}
+
+    def _share_out(self, reply: object, waiting: Sequence[Work]) -> None:
         answers = [reply]  # One that cannot be shared out goes whole to the first review, which says why.
         with suppress(ArgLLMError):
             answers = each if len(each := one_each(reply)) <= len(waiting) else answers
@@ -118,7 +152,6 @@ class Reviewer:
             review |= answered(review, answer, self._run, partial(graph.preview, self._run))
             if review["edits"]:
                 review |= graph.invoke(self._run, review, None, **UP_TO_THE_REVIEW)
-        return {"reviews": reviews, "unseen": True}
 
 
 def until_all_are_reviewed(state: Reviews) -> Literal["review", "__end__"]:

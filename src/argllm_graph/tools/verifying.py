@@ -60,13 +60,15 @@ def verify_tool(verifier: Verifier, review: Review) -> BaseTool:
         config, own = ensure_config(), runtime.tool_call_id if runtime else None
         if earlier := reviewer.left_by_first_release(call, own, config):
             return _reviewed(earlier)
-        together, replaceable = calls_of_the_step(runtime) if runtime else ({}, False)
-        if own and own in together and own != [*together][-1]:
+        together, replaceable = calls_of_the_step(runtime) if runtime else ([], False)
+        step = runtime.execution_info.checkpoint_id if runtime and runtime.execution_info else None
+        if own and own in together[:-1]:
+            reviewer.hand_over(step, own, call)
             return _message(own, WAITING, status="error")
-        if not (own and own in together and together.keys() - {own} and replaceable):
-            return _reviewed(*reviewer([call], config))
-        reviews = reviewer([*(together | {own: call}).values()], config)
-        return Command(update={"messages": list(map(_message_for, together, reviews))})
+        reviews = reviewer(step, together if own in together and replaceable else [own or ""], call, config)
+        if len(reviews) == 1:
+            return _reviewed(*reviews.values())
+        return Command(update={"messages": list(map(_message_for, reviews, reviews.values()))})
 
     return _tool(Verify, verify_and_pause)
 
