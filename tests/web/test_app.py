@@ -136,6 +136,7 @@ def test_what_went_unread_or_was_left_out_is_on_the_page_and_in_the_report(site,
 def test_an_uploads_scanned_page_is_named_at_the_start_and_in_mid_review(site, client, v, tmp_path):
     files = [upload("bats.pdf", write_pdf(tmp_path / "bats.pdf", ["Bats can see.", ""]).read_bytes())]
     assert "Not read" in shown(client, f"/v/{verify(site, client, files=files).id}", ".claim")
+    assert "Not read" in shown(client, finished(client, kind="answer", files=files), ".sheet")
     assert "Not read" in post(client, v, "conversation", files=files, key="first").json()["regions"]["turns"]
     post(client, v, "conversation", words="yes", after="first")
     assert "Not read" in shown(client, f"/v/{v.id}/export.html", ".history")

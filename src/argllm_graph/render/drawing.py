@@ -64,7 +64,7 @@ class Drawing:
     context: str | None
     gauge: Gauge | None = None
     warnings: Sequence[str] = ()
-    """About the evidence: what went unread, and what was not obeyed."""
+    """About the evidence: what went unread or was not obeyed, and whether any of it bears on the claim."""
     columns: dict[Relation | None, list[Card]] = field(default_factory=lambda: {"support": [], "attack": []})
 
     @property
@@ -78,6 +78,8 @@ class Drawing:
         strength = Figure(v.strength, words.claim_strength(v.strength, v.settings))
         gauge = Gauge(v.verdict, strength, words.grounds(v), *thresholds(v.settings))
         warnings = [*words.planted(v), *words.unread(v.settings)]
+        if v.settings.evidence and len(v.arguments) == 1 and not v.edits:
+            warnings.insert(0, "No passage that was read bears on it.")
         return replace(cls.arranged(cards, v.context, gauge), warnings=warnings)
 
     @classmethod
