@@ -1,8 +1,11 @@
 import json
+from typing import get_args
 
 import pytest
 
 from argllm_graph.conversation import OWN_SCORE, respond
+from argllm_graph.verification import Verification
+from argllm_graph.verification.fields import Origin
 from argllm_graph.verifier import Verifier
 from tests.objections.readers import reader
 from tests.trees import remove, set_score, tree
@@ -34,6 +37,13 @@ class Talk:
 @pytest.fixture
 def talk():
     return Talk(tree(S1=0.6, A1=0.9, A2=0.3))
+
+
+@pytest.mark.parametrize("origin", get_args(Origin))
+def test_why_tells_where_an_argument_of_any_origin_came_from(origin):
+    record = tree(S1=0.6).to_dict()
+    record["arguments"][1]["origin"] = origin
+    assert "Its base score is 0.60" in Talk(Verification.load(record))("why S1?")
 
 
 def scores(v):

@@ -62,6 +62,7 @@ _ORIGINS = {
     "person": "was written by a person",
     "agent": "was written by an agent",
     "neutral": "starts as neutral",
+    "precedent": "carries over a person's correction of an earlier verification",
 }
 
 
