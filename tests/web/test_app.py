@@ -10,6 +10,7 @@ from bs4 import BeautifulSoup
 
 from argllm_graph.errors import ModelUnavailableError
 from argllm_graph.ledger import Ledger
+from argllm_graph.ledger.database import page_tasks
 from argllm_graph.verification import Verification
 from argllm_graph.verifier import Verifier
 from argllm_graph.web import forms, server, views
@@ -219,6 +220,8 @@ def test_work_is_kept_on_postgres_too(postgres_url):
         with httpx.Client(base_url=site.url, trust_env=False, timeout=60) as client:
             url = finished(client, kind="answer", text="Bats are blind.\0")
             assert "Bats are blind." in shown(client, url, "a.mark")
+            ledger.delete(ledger.list()[0].id)
+            assert client.get(url).status_code == 404
 
 
 def test_a_claim_that_is_sent_twice_is_verified_once(site, client):
@@ -236,8 +239,20 @@ def test_a_checked_answer_outlasts_the_server_and_follows_its_claims(site, clien
     site.ledger.contest(blind.id, [remove("A1"), set_score("S1", 0.9)])
     assert shown(client, url, "#status .pill") == "True"
     site.ledger.delete(blind.id)
-    assert shown(client, url, "a.mark.tone-plain") == "Bats are blind."
     assert shown(client, url, "#status .pill") == "Undecided"
+
+
+def test_deleting_a_claim_erases_its_sentence_and_deleting_the_last_its_answer(site, client):
+    def kept():
+        with site.ledger.database.transaction() as connection:
+            return str(connection.execute(page_tasks.select()).all())
+
+    url = finished(client, kind="answer", text="Ann has measles. Bats fly.")
+    site.ledger.delete(site.ledger.list(search="measles")[0].id)
+    assert "measles" not in kept() + client.get(url).text
+    assert shown(client, url, "a.mark:not(.tone-plain)") == "Bats fly."
+    site.ledger.delete(site.ledger.list()[0].id)
+    assert kept() == "[]"
 
 
 def test_a_yes_confirms_only_the_proposal_that_its_tab_has_shown(site, client, v):

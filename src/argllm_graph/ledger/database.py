@@ -67,6 +67,17 @@ retirements = sql.Table(
 # The index: each claim's words, and keys for the terms of edited claims and for the sources in use.
 keys = sql.Table("argllm_keys", _TABLES, _key("key"), _key("id"), sqlite_with_rowid=False)
 claims = sql.Table("argllm_claims", _TABLES, _key("id"), sql.Column("words", sql.Text, nullable=False))
+# The page's unfinished work, and the text of each answer that it checked, with its claims' ids and spans.
+page_tasks = sql.Table(
+    "argllm_page_tasks",
+    _TABLES,
+    sql.Column("id", sql.String(64), primary_key=True),
+    sql.Column("time", sql.String(32), nullable=False),
+    sql.Column("title", sql.Text, nullable=False),
+    sql.Column("done", sql.Boolean, nullable=False),
+    sql.Column("problem", sql.Text),
+    sql.Column("body", sql.JSON, nullable=False),
+)
 
 
 def default_path() -> Path:

@@ -21,7 +21,7 @@ import sqlalchemy as sql
 from argllm_graph.errors import InputError, NotFoundError, StorageError
 from argllm_graph.ledger import search as searching
 from argllm_graph.ledger import sources
-from argllm_graph.ledger.database import IS_FIRST, Database, deleted, locate, revisions, sign_offs
+from argllm_graph.ledger.database import IS_FIRST, Database, deleted, locate, page_tasks, revisions, sign_offs
 from argllm_graph.ledger.precedents import Correction, correction_in
 from argllm_graph.ledger.search import Summary
 from argllm_graph.ledger.sources import Retirement
@@ -158,6 +158,7 @@ class Ledger:
             for table in revisions, sign_offs:
                 traces.update(connection.scalars(sql.select(table.c.entry).where(table.c.id == full_id)))
             searching.unindex(connection, [full_id])
+            _erase_from_answers(connection, full_id)
             for table in revisions, sign_offs, deleted:
                 connection.execute(table.delete().where(table.c.id == full_id))
             connection.execute(deleted.insert(), [{"id": full_id, "entry": trace} for trace in traces])
@@ -351,6 +352,23 @@ def _origin(v: Verification) -> dict[str, Any]:
 def _fingerprint(created_at: str, claim: str) -> str:
     """Tells a deleted record from another of the same id, without keeping its words."""
     return sha256(f"{created_at}{claim}".encode()).hexdigest()
+
+
+def _erase_from_answers(connection: sql.Connection, id: str) -> None:
+    """A checked answer loses the sentence that made this claim, and goes with its last claim."""
+    mentions = sql.cast(page_tasks.c.body, sql.Text).contains(f'"{id}"', autoescape=True)
+    answers = page_tasks.select().where(page_tasks.c.done, mentions).with_for_update()
+    for row in connection.execute(answers).all():
+        form, claims, this = row.body["form"], row.body["claims"], page_tasks.c.id == row.id
+        others = revisions.select().where(revisions.c.id.in_({other for other, _ in claims} - {id}))
+        if not connection.scalar(sql.select(others.exists())):
+            connection.execute(page_tasks.delete().where(this))
+            continue
+        for start, end in (span for other, span in claims if other == id):
+            # The length stays, and with it the other claims' spans.
+            form["text"] = form["text"][:start] + "░" * (end - start) + form["text"][end:]
+        title = words.one_line(form["question"] or form["text"], 100)
+        connection.execute(page_tasks.update().where(this).values(title=title, body=row.body))
 
 
 def _deleted(id: str) -> NotFoundError:

@@ -18,6 +18,7 @@ from argllm_graph.answers.checking import refuse_bad_input
 from argllm_graph.errors import ArgLLMError, InputError, NotFoundError
 from argllm_graph.evidence import Document, Evidence, text_evidence
 from argllm_graph.ledger import Ledger
+from argllm_graph.ledger.database import page_tasks
 from argllm_graph.state import Candidate, Event, Json
 from argllm_graph.threads import Cancellation, Cancelled, DaemonPool
 from argllm_graph.verification import clean_claim, clean_context, words
@@ -31,17 +32,6 @@ MOST_ENDED = 32
 STOPPED = "The server stopped before the verdict."
 
 Status = Literal["running", "failed", "cancelled", "done"]
-
-_rows = sql.Table(
-    "argllm_page_tasks",
-    sql.MetaData(),
-    sql.Column("id", sql.String(64), primary_key=True),
-    sql.Column("time", sql.String(32), nullable=False),
-    sql.Column("title", sql.Text, nullable=False),
-    sql.Column("done", sql.Boolean, nullable=False),
-    sql.Column("problem", sql.Text),
-    sql.Column("body", sql.JSON, nullable=False),
-)
 
 logger = logging.getLogger(__name__)
 
@@ -85,8 +75,7 @@ class Tasks:
         self._verifier, self._ledger = verifier, ledger
         self._ours: dict[str, Task] = {}
         self._pool, self._lock = DaemonPool(MOST_AT_ONCE, "argllm-page"), Lock()
-        with ledger.database.transaction() as connection:
-            _rows.create(connection, checkfirst=True)
+        ledger.connect()
 
     def start(self, form: Start) -> Task:
         """Bad input is refused here, while the form is still on screen."""
@@ -105,7 +94,9 @@ class Tasks:
             title = words.one_line(
                 form.question if form.kind == "answer" and form.question else form.text, 100
             )
-            self._write(_rows.insert().values(id=task.id, time=now(), title=title, done=False, body=body))
+            self._write(
+                page_tasks.insert().values(id=task.id, time=now(), title=title, done=False, body=body)
+            )
             ended = [id for id, other in self._ours.items() if other.status != "running"]
             self._ours = {id: other for id, other in self._ours.items() if id not in ended[:-MOST_ENDED]}
             self._ours[task.id] = task
@@ -118,7 +109,7 @@ class Tasks:
         if task := self._ours.get(id):
             return task
         with self._ledger.database.transaction() as connection:
-            row = connection.execute(_rows.select().where(_rows.c.id == words.one_line(id))).first()
+            row = connection.execute(page_tasks.select().where(page_tasks.c.id == words.one_line(id))).first()
         if row is None:
             raise NotFoundError("That work has ended. If it reached a verdict, the ledger lists it.")
         form = Start.model_validate(row.body["form"])
@@ -127,9 +118,9 @@ class Tasks:
         return Task(id, form, "failed", lost=row.body["attached"], problem=row.problem or STOPPED)
 
     def lines(self) -> list[Line]:
-        query = sql.select(*(column for column in _rows.c if column.name != "body"))
+        query = sql.select(*(column for column in page_tasks.c if column.name != "body"))
         with self._lock, self._ledger.database.transaction() as connection:
-            rows = connection.execute(query.order_by(_rows.c.time.desc())).all()
+            rows = connection.execute(query.order_by(page_tasks.c.time.desc())).all()
             running = {task.id: task for task in self._ours.values() if task.status == "running"}
         lines = []
         for id, time, title, done, problem in rows:
@@ -147,7 +138,7 @@ class Tasks:
             if task.status == "running":
                 task.scope.cancel()
                 task.status = "cancelled"
-                self._write(_rows.delete().where(_rows.c.id == id))
+                self._write(page_tasks.delete().where(page_tasks.c.id == id))
         return task
 
     def forget(self, id: str) -> None:
@@ -155,7 +146,7 @@ class Tasks:
             self.cancel(id)
         with self._lock:
             self._ours.pop(id, None)
-            self._write(_rows.delete().where(_rows.c.id == words.one_line(id)))
+            self._write(page_tasks.delete().where(page_tasks.c.id == words.one_line(id)))
 
     def _work(self, task: Task, evidence: Evidence | None) -> None:
         try:
@@ -172,7 +163,7 @@ class Tasks:
             with self._lock:
                 if task.status == "running":
                     task.problem, task.status = problem, "failed"
-                    self._write(_rows.update().where(_rows.c.id == task.id).values(problem=problem))
+                    self._write(page_tasks.update().where(page_tasks.c.id == task.id).values(problem=problem))
 
     def _verify(self, task: Task, evidence: Evidence | None) -> None:
         def hear(event: Event) -> None:
@@ -182,7 +173,7 @@ class Tasks:
         with self._lock:  # So a cancel comes either before all of this, or too late.
             task.verification = task.scope.run(self._ledger.save, v).id
             task.status, task.documents, task.arguments = "done", [], []
-            self._write(_rows.delete().where(_rows.c.id == task.id))
+            self._write(page_tasks.delete().where(page_tasks.c.id == task.id))
 
     def _check(self, task: Task, evidence: Evidence | None) -> None:
         def count(done: int, total: int) -> None:
@@ -206,7 +197,7 @@ class Tasks:
         }
         with self._lock:
             task.scope.run(self._ledger.save_many, [claim.verification for claim in check.claims])
-            self._write(_rows.update().where(_rows.c.id == task.id).values(done=True, body=body))
+            self._write(page_tasks.update().where(page_tasks.c.id == task.id).values(done=True, body=body))
             task.status = "done"
             self._ours.pop(task.id, None)
 
