@@ -4,7 +4,7 @@
 
 The first table is processor time in one warm process: milliseconds through Python, and the other interfaces
 as multiples of that. They do more: a graph checkpoints and builds a review form, a tool words its result,
-and a command opens a ledger, stores and draws. The tables of `benchmarks.tool_overhead` and
+and a command opens a ledger, stores and draws. The tables of `benchmarks.graph` and
 `benchmarks.ledger` follow; the last of them has the start-up of whole commands.
 """
 
@@ -27,15 +27,16 @@ from langgraph.graph import START, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
-from argllm_graph import Ledger, Verifier, accept, check, cli, create_verifier, verify_many
+from argllm_graph import Ledger, Verifier, accept, check, cli, create_verifier, reconcile, verify_many
 from argllm_graph.chat import create_chat
 from argllm_graph.objections import interpret
 from argllm_graph.tools import AnswerGuard, VerificationMiddleware
 from argllm_graph.tools.middleware import VerificationState
 from argllm_graph.verification import compare, new_id
-from benchmarks import ledger, tool_overhead
+from benchmarks import graph as overhead
+from benchmarks import ledger
 from benchmarks.ledger import rescoring, seconds, verification
-from benchmarks.tool_overhead import CLAIM, Instant
+from benchmarks.graph import CLAIM, Instant
 
 INTERFACES = ("Python", "graph", "tools", "command")
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -165,6 +166,14 @@ def accepting(count):
     yield command("accept", text_file(json.dumps(framework)))
 
 
+def reconciling(count):
+    statements = sentences(count)
+    yield lambda: reconcile(statements, MODEL)
+    yield None
+    yield tool_calls("reconcile_statements", {"statements": statements})
+    yield command("reconcile", text_file("\n".join(statements)), *NAMED_MODEL)
+
+
 def features(options):
     """A name, the feature's job for each interface, and its inputs by their sizes, the smallest first."""
     edits = [rescoring() for _ in range(options.edits)]
@@ -184,6 +193,7 @@ def features(options):
         ("explain", explaining, records),
         ("check", checking, {"2 claims": 2, "50 claims": 50}),
         ("batch", batching, {"2 claims": 2, "100 claims": 100}),
+        ("reconcile", reconciling, {"3 statements": 3, "200 statements": 200}),
         ("accept", accepting, {"10 arguments": 10, "1,000 arguments": 1_000}),
     ]
 
@@ -217,7 +227,7 @@ def main():
         report(options)
     if not options.only:
         print()
-        tool_overhead.report(rounds=100)
+        overhead.report(rounds=100)
         print()
         ledger.report(options)
 
