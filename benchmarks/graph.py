@@ -21,11 +21,12 @@ from argllm_graph.tools import verify_claim_tool
 
 CLAIM = {"claim": "Bats are blind."}
 CALL = {"type": "tool_call", "id": "1", "name": "verify_claim", "args": CLAIM}
-LABELS = [{"token": label, "logprob": -1.0} for label in ("True", "False", "For", "Against", "Neither")]
+ANSWERS = ("True", "False", "For", "Against", "Content", "Compatible", "Fact", "Yes", "Same")
+LABELS = [{"token": label, "logprob": -0.6} for label in ANSWERS]
 
 
 class Instant(BaseChatModel):
-    """Answers at once: with even odds when asked for probabilities, else with a sentence of its own."""
+    """Answers at once: with fixed odds when asked for probabilities, else with a sentence of its own."""
 
     @property
     def _llm_type(self):

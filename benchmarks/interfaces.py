@@ -35,8 +35,8 @@ from argllm_graph.tools.middleware import VerificationState
 from argllm_graph.verification import compare, new_id
 from benchmarks import graph as overhead
 from benchmarks import ledger
-from benchmarks.ledger import rescoring, seconds, verification
 from benchmarks.graph import CLAIM, Instant
+from benchmarks.ledger import rescoring, seconds, verification
 
 INTERFACES = ("Python", "graph", "tools", "command")
 THREAD = {"configurable": {"thread_id": "1"}}

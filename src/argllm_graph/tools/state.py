@@ -37,8 +37,11 @@ def _joined(kept: Json, new: Json) -> Json:
     unapplied = list(kept.get(UNAPPLIED, []))
     seen = {edit["id"] for edit in kept["edits"] + unapplied}
     missing = [edit for edit in new["edits"] if edit["id"] not in seen]
-    if not missing and all(signed in kept.get("sign_offs", []) for signed in new.get("sign_offs", [])):
+    signed, newly_signed = kept.get("sign_offs", []), new.get("sign_offs", [])
+    if not missing and all(sign_off in signed for sign_off in newly_signed):
         return kept
+    if new["edits"] == kept["edits"] + missing and all(sign_off in newly_signed for sign_off in signed):
+        return new | ({UNAPPLIED: unapplied} if unapplied else {})  # Replaying a long history is slow.
     v = Verification.load(kept)
     try:
         v = v.merge(Verification.load(new))
