@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from argllm_graph.prompts.precedents import SAME_CLAIM
 from tests.scripted import logprobs_of, piece_in
 from tests.stub_model import stub_model  # noqa: F401
 from tests.stub_server import calling, completion
@@ -51,8 +52,13 @@ def test_every_example_has_a_test():
     assert [path.name for path in EXAMPLES.glob("*.py") if f'{path.name}"' not in tests] == []
 
 
-def test_the_demo_flips_a_verdict():
-    assert "changes from false to" in in_new_process("demo.py")
+def test_the_demo_checks_an_answer_and_its_correction_carries_over(server):
+    same = completion("Same", logprobs=logprobs_of({"Same": 1.0}))
+    server.override = lambda request: same if request["messages"][0]["content"] == SAME_CLAIM.system else None
+    checked, corrected, asked_again = in_new_process("demo.py").split("$ argllm")[1:]
+    assert "Classic book costs" in checked
+    assert "added A" in corrected
+    assert "carried over" in asked_again
 
 
 def test_the_agent_contests_a_turn_later(server, run):
