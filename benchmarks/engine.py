@@ -1,92 +1,119 @@
-"""The embedded default against the authors' procedure on the same model: `python -m benchmarks.engine`."""
+"""The embedded default's speed: `python -m benchmarks.engine CLAIMS [start|python|claims|authors ...]`.
 
-import csv
+CLAIMS is a labelled file of 40 rows or more. Each part runs in a process of its own, with no warm caches.
+"""
+
 import multiprocessing
 import resource
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
-CLAIMS = [
-    row[0] for row in csv.reader(Path(__file__).with_name("everyday-report.csv").read_text().splitlines())
-][1:]
 # Prompt tokens and written tokens: two arguments, then three scores.
 AUTHORS_CALLS = [(100, 128)] * 2 + [(200, 8)] * 3
-PASSAGES = [
-    "The harbour bridge opened in 1932 after eight years of work, and it still carries both trains and cars.",
-    "Engineers closed two lanes of the bridge last spring so that they could replace worn expansion joints.",
-    "According to the city archive, the first train crossed the harbour bridge in January 1932 as a test.",
-    "Ferries were the only way across the harbour until the 1930s, when their passenger numbers collapsed.",
-    "A tunnel under the harbour was finished in 1992, and now takes about a third of the road traffic.",
-]
+STARTS = {
+    "importing LangGraph and transformers": "import langgraph.graph\n"
+    "from transformers import AutoModelForCausalLM, AutoTokenizer, SmolLM3ForCausalLM",
+    "importing and loading the default": "from argllm_graph import Verifier\nVerifier().resources.load()",
+    "the same, with the first claim": "from argllm_graph import verify\nverify('Bats are blind.')",
+}
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
+    began = time.perf_counter()
     work(*arguments)
-    return time.perf_counter() - start
+    return time.perf_counter() - began
 
 
-def filler(call: int, length: int) -> list[int]:
-    """A prompt that shares nothing with the other calls'."""
-    return list(range(1000 + 300 * call, 1000 + 300 * call + length))
+def start(_: list[str]) -> dict[str, float]:
+    """The better of two, so that the weights are converted and on disk."""
+    return {
+        name: min(seconds(subprocess.check_call, [sys.executable, "-c", code]) for _ in range(2))
+        for name, code in STARTS.items()
+    }
 
 
-def authors_procedure() -> float:
+def python(texts: list[str]) -> dict[str, float]:
+    """What would be left with an infinitely fast device: the same claims again, with recorded model outputs."""
     import torch
-    import transformers
 
-    from argllm_graph.models import DEFAULT_MODEL
-    from argllm_graph.models.local.hub import folder_of
+    from argllm_graph import Verifier
 
-    transformers.logging.set_verbosity_error()
-    stock = transformers.pipeline("text-generation", folder_of(DEFAULT_MODEL), dtype=torch.bfloat16)
-    stock("Warm", max_new_tokens=2)
+    verifier, recorded = Verifier(), {}
+    decoder, entailment = verifier.resources.model._decoder, verifier.resources.entailment
+    weights, read = decoder.engine._model, entailment._pass
 
-    def call(read: int, written: int) -> None:
-        stock(" word" * read, min_new_tokens=written, max_new_tokens=written, do_sample=True, temperature=0.7)
+    def forward(ids, _, positions, *rest, **more):
+        key = ids.numpy().tobytes(), positions.numpy().tobytes(), more["paths"].shape
+        if key not in recorded:
+            recorded[key] = weights(ids, _, positions, *rest, **more).logits.clone()
+        return SimpleNamespace(logits=recorded[key])
 
-    return sum(seconds(call, *lengths) for lengths in AUTHORS_CALLS)
+    def one_pass(rows, length):
+        return recorded.get(tuple(rows)) or recorded.setdefault(tuple(rows), read(rows, length))
+
+    decoder.engine._model, entailment._pass = forward, one_pass
+    torch.set_num_threads(1)
+    for _ in range(2):
+        decoder.engine._forget(decoder.engine.sizes.cached)
+        verifier.verify(texts[0])
+        began = time.process_time()
+        for text in texts[1:5]:
+            verifier.verify(text)
+    return {"all but the forward passes of a claim": (time.process_time() - began) / 4}
 
 
-def ours() -> dict[str, float]:
-    start = time.perf_counter()
+def claims(texts: list[str]) -> dict[str, float]:
     from argllm_graph import Verifier, verify_many
-    from argllm_graph.models import DEFAULT_MODEL
-    from argllm_graph.models.local.decoding import Job
 
-    verifier = Verifier(DEFAULT_MODEL)
-    verifier.verify(CLAIMS[0])
-    times = {"cold start and first claim": time.perf_counter() - start}
-    times["one warm claim"] = statistics.mean(seconds(verifier.verify, claim) for claim in CLAIMS[1:9])
-    batch = CLAIMS[9:]
-    times["a claim in a batch"] = seconds(lambda: list(verify_many(batch, DEFAULT_MODEL))) / len(batch)
-    times["a claim with five passages"] = seconds(
-        verifier.verify, "The bridge opened in 1932.", None, PASSAGES
-    )
-
-    jobs = [
-        Job(filler(call, read), lambda tokens, written=written: len(tokens) >= written)
-        for call, (read, written) in enumerate(AUTHORS_CALLS)
-    ]
-    decoder = verifier.resources.model._decoder
-    decoder.engine.checks_drafts = False  # Filler repeats itself, so drafts would flatter the engine.
-    times["the authors' lengths on our engine"] = seconds(decoder.run, jobs[:2]) + seconds(
-        decoder.run, jobs[2:]
-    )
+    verifier = Verifier()
+    verifier.verify("Bats are blind.")
+    times = {"one warm claim": statistics.mean(seconds(verifier.verify, text) for text in texts[:8])}
+    times["a claim in a batch"] = seconds(lambda: list(verify_many(texts[8:]))) / len(texts[8:])
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.1f} GB")
     return times
 
 
-def main() -> None:
-    # A process each, so that neither has the other's memory or warm caches.
+def authors(_: list[str]) -> dict[str, float]:
+    import torch
+    import transformers
+
+    from argllm_graph.models.loading import named
+    from argllm_graph.models.local.hub import folder_of
+
+    transformers.logging.set_verbosity_error()
+    stock = transformers.pipeline("text-generation", folder_of(named(None)), dtype=torch.bfloat16)
+    stock("Warm", max_new_tokens=2, use_cache=True)
+
+    def call(read: int, written: int) -> None:
+        lengths = {"min_new_tokens": written, "max_new_tokens": written}
+        stock(" word" * read, **lengths, do_sample=True, temperature=0.7, use_cache=True)
+
+    return {"the authors' procedure": sum(seconds(call, *lengths) for lengths in AUTHORS_CALLS)}
+
+
+def read_claims(path: str) -> list[str]:
+    from argllm_graph.evaluation import read_examples
+
+    (examples,) = read_examples([Path(path)], 40).values()
+    return [example.text for example in examples]
+
+
+def main(path: str, *parts: str) -> None:
+    texts, times = read_claims(path), {}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        times, baseline = pool.submit(ours).result(), pool.submit(authors_procedure).result()
-    for name, taken in {"the authors' procedure": baseline, **times}.items():
-        print(f"{name:36} {taken:7.2f} s {baseline / taken:7.1f}x")
+        for part in (start, python, claims, authors):
+            if part.__name__ in parts or not parts:
+                times |= pool.submit(part, texts).result()
+    baseline = times.get("the authors' procedure")
+    for name, taken in times.items():
+        print(f"{name:40} {taken:8.3f} s" + (f" {baseline / taken:7.1f}x" if baseline else ""))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,23 +1,38 @@
 """An agent that verifies a claim, and contests it a turn later.
 
-It needs a model that can call tools, which the embedded default cannot. Name one here or in ARGLLM_MODEL:
+It needs a model that can call tools. Name one here or in ARGLLM_MODEL:
 
     python examples/agent.py openai:gpt-4o-mini
+
+Or, with no key, serve the default's weights with llama.cpp (see docs/agents.md), and give its address.
+The embedded default then does the verifying:
+
+    python examples/agent.py http://127.0.0.1:8080/v1
 """
 
 import os
 import sys
 
 from langchain.agents import create_agent
+from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 
+from argllm_graph.models import DEFAULT_MODEL
 from argllm_graph.tools import VerificationMiddleware
 
 model = sys.argv[1] if sys.argv[1:] else os.environ.get("ARGLLM_MODEL", "")
 if not model or model.startswith("huggingface:"):
     sys.exit(__doc__)
 
-agent = create_agent(model, middleware=[VerificationMiddleware(model)], checkpointer=InMemorySaver())
+if model.startswith("http"):
+    chat = ChatOpenAI(
+        base_url=model, model="local", api_key="none", temperature=0, max_tokens=300, timeout=3600
+    )
+    middleware = VerificationMiddleware(DEFAULT_MODEL)
+else:
+    chat, middleware = model, VerificationMiddleware(model)
+
+agent = create_agent(chat, middleware=[middleware], checkpointer=InMemorySaver())
 thread = {"configurable": {"thread_id": "bats"}}
 
 for request in ["Please verify that bats are blind.", "I doubt the objection. Lower A1 to 0.3."]:

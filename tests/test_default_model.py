@@ -8,7 +8,7 @@ from argllm_graph import Verifier
 from argllm_graph.models import DEFAULT_MODEL
 
 pytestmark = pytest.mark.skipif(
-    not os.environ.get("ARGLLM_TEST_DEFAULT_MODEL"), reason="needs the 1.7B model"
+    not os.environ.get("ARGLLM_TEST_DEFAULT_MODEL"), reason="needs the 3B model"
 )
 
 

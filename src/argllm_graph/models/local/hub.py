@@ -1,5 +1,6 @@
 """Find a model's files, and download them the first time."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -48,11 +49,14 @@ def opened(name: str) -> Iterator[str]:
     """The model's folder. Its files are on disk by then, so the bar that transformers draws says nothing."""
     from transformers.utils import logging
 
-    folder, drew = folder_of(name), logging.is_progress_bar_enabled()
+    folder, drew, collected = folder_of(name), logging.is_progress_bar_enabled(), gc.isenabled()
     logging.disable_progress_bar()
+    gc.disable()  # A vocabulary is so many objects that the collector would search the heap many times.
     try:
         with reported(name):
             yield folder
     finally:
+        if collected:
+            gc.enable()
         if drew:
             logging.enable_progress_bar()
