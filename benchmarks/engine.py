@@ -39,7 +39,7 @@ def start(_: list[str]) -> dict[str, float]:
 
 
 def python(texts: list[str]) -> dict[str, float]:
-    """What would be left with an infinitely fast device: the same claims again, with recorded model outputs."""
+    """What an infinitely fast device would leave: the same claims again, with recorded model outputs."""
     import torch
 
     from argllm_graph import Verifier
