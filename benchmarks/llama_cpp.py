@@ -48,9 +48,7 @@ def main(name: str, program: str, *ggufs: str) -> None:
         times |= {Path(gguf).name: theirs(program, gguf, rows, read, written) for gguf in ggufs}
         for engine, (reading, writing) in times.items():
             rates = f"reads {rows * read / reading:4.0f}/s, writes {rows * written / writing:3.0f}/s"
-            print(
-                f"{title:18} {engine:16} {rates}, {(reading + writing) / sum(times['ours']):.2f} times our time"
-            )
+            print(f"{title}, {engine}: {rates}, {(reading + writing) / sum(times['ours']):.2f} of our time")
 
 
 if __name__ == "__main__":
