@@ -7,9 +7,7 @@ import pytest
 from argllm_graph import Verifier
 from argllm_graph.models import DEFAULT_MODEL
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("ARGLLM_TEST_DEFAULT_MODEL"), reason="needs the 3B model"
-)
+pytestmark = pytest.mark.skipif(not os.environ.get("ARGLLM_TEST_DEFAULT_MODEL"), reason="needs the 3B model")
 
 
 @pytest.mark.parametrize(
