@@ -82,6 +82,8 @@ def create_chat(
     """A graph over `messages`, in which a person states claims, asks about verdicts and objects to them.
 
     Its output also holds the `verification` being talked about. Nothing is stored unless given a `ledger`.
+    Without a checkpointer, pass one turn's `verification` and `memory` into the next. Replies are Markdown,
+    and progress arrives on the `custom` stream.
     """
     return ChatNodes(Verifier(model, ledger=ledger, **settings), author).compile(checkpointer)
 

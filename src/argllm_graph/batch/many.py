@@ -58,6 +58,7 @@ def verify_many(
 
     A claim is a string, or a mapping with "claim" and perhaps "id", "context" and "evidence". One that fails
     gives a `Result` with an `error`; a model that cannot answer at all raises `ModelUnavailableError`.
+    Each row is a trace of its own, as in LangChain's `batch`. Leaving the loop stops the rows in flight.
     """
     verifier = repeatable(model, ledger, scheduler, settings)
     results = run(enumerate(rows_of(claims)), verifier, scheduler, config, in_order=in_order)

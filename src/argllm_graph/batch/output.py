@@ -1,4 +1,7 @@
-"""The output file. It alone says which rows are done, so no crash can leave two files that disagree."""
+"""The output file. It alone says which rows are done, so no crash can leave two files that disagree.
+
+Rows are appended as they finish. Putting them in the input's order at the end briefly takes twice the space.
+"""
 
 import codecs
 import csv

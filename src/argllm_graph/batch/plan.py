@@ -1,7 +1,8 @@
 """What a run was asked to do, in a SQLite file beside its output.
 
 The file keeps the settings and a hash of each row, and is the lock on the output. Temporary tables hold the
-input and each result's place in the output, so that memory does not grow with the number of rows.
+input and each result's place in the output, so that memory does not grow with the number of rows, and
+editing the input cannot disturb a run.
 """
 
 import hashlib

@@ -1,7 +1,9 @@
-"""The commands that are read without a model. docs/chat.md lists them.
+"""The commands that are read without a model. docs/contesting.md shows the usual ones.
 
 A message counts only if commands account for every word of it. So "remove all but A1" is not "remove A1"
-with something left over: it is no command at all, and goes to the model.
+with something left over: it is no command at all, and goes to the model. Unquoted text is the rest of the
+line: one sentence, with no id or further command in it. A position, such as "the second point", is a command
+only if counting nested arguments gives the same one.
 """
 
 import re

@@ -89,7 +89,9 @@ class QBAF:
 
         Only "gradient" includes the root, and only it can give None: at a tie under DF-QuAD, where raising
         and lowering a score have different slopes. "shapley" is exact for up to 18 arguments. Past that it
-        returns an `Estimate` from `samples` random orders, a dict that states its `error`.
+        returns an `Estimate` from `samples` random orders, a dict that states its `error`. The values sum to
+        the root's strength less its base score, unless the root attacks or supports itself. A gradient is
+        one-sided at 0 and 1, and a finite difference through a cycle.
         """
         formula = _formula(semantics)
         _check_choice("attribution method", method, get_args(Method))

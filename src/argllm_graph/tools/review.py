@@ -2,6 +2,7 @@
 
 A chat interface answers one interrupt at a time, and names none. So the step's last call verifies every claim
 and holds the reviews, while the others hand it their claims and leave a placeholder that its results replace.
+A state that cannot replace messages by id reviews one claim a step, and the agent sends the others again.
 """
 
 import hashlib

@@ -106,7 +106,11 @@ class _Search:
             siblings.append(strength)
 
     def proposals(self) -> Iterator[list[Edit]]:
-        """Changes that reach the goal, the most natural kind first and the claim's own score last."""
+        """Changes that reach the goal, the most natural kind first and the claim's own score last.
+
+        A change to one score is the smallest in the tree. Of several, none can be spared, but the search is
+        greedy and a shorter list may exist. A new argument's text is a placeholder for a person to write.
+        """
         found = (
             search()
             for search in (
