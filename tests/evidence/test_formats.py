@@ -200,6 +200,20 @@ def test_an_archive_that_unpacks_too_far_is_refused(monkeypatch):
         read(saved(docx.Document()), "a.docx")
 
 
+@pytest.mark.parametrize(
+    "old",
+    [
+        r"{\strike \'a340 {\b or so} }",
+        r"\strike 40 \strike0 ",
+        r"\b\striked1 \u8364?40\plain ",
+        r"{\deleted 40}{\v 45}",
+        r"{\strike 40{\footnote\plain Why}}",
+    ],
+)
+def test_struck_deleted_and_hidden_rtf_is_not_read(old):
+    assert read(r"{\rtf1\ansi The fee is " + old + r"50.\par}", "a.rtf") == ["The fee is 50."]
+
+
 @pytest.mark.parametrize("name", ["a.rtf", "a.txt"])
 def test_rtf_is_read_without_its_control_words(name):
     assert read(r"{\rtf1\ansi{\fonttbl{\f0 Arial;}}\f0 The caf\'e9 is {\b open}.\par}", name) == [

@@ -7,7 +7,7 @@ import logging
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, time
 from itertools import groupby
@@ -233,10 +233,29 @@ def _shown(cell: Any) -> str:
     return f"{currency[0] if currency else ''}{figure}{sign}"
 
 
+def _unstruck(rtf: str) -> Iterator[str]:
+    """Its tokens without struck, deleted or hidden text, which striprtf would read like any other."""
+    from striprtf.striprtf import PATTERN, destinations
+
+    groups: list[frozenset[str]] = [frozenset()]
+    for token in PATTERN.finditer(rtf):
+        word, number, _, symbol, brace, _ = token.groups()
+        if brace == "{":
+            groups.append(groups[-1])
+        elif brace and groups[1:]:
+            groups.pop()
+        elif word == "plain":
+            groups[-1] = frozenset()
+        elif word in ("strike", "striked", "deleted", "v"):
+            groups[-1] = groups[-1] - {word} if number == "0" else groups[-1] | {word}
+        if not groups[-1] or brace or symbol == "*" or word in destinations or word in ("par", "cell", "row"):
+            yield token[0]
+
+
 def _rtf(data: bytes, outline: Outline) -> Document:
     from striprtf.striprtf import rtf_to_text
 
-    text = storable(rtf_to_text(data.decode("latin-1"), errors="replace"))
+    text = storable(rtf_to_text("".join(_unstruck(data.decode("latin-1"))), errors="replace"))
     for is_table, lines in groupby(text.splitlines(), lambda line: line.endswith("|")):
         if is_table:
             read_table([[cell.strip() for cell in line.split("|")[:-1]] for line in lines], outline)
