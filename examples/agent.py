@@ -4,9 +4,12 @@ It needs a model that can call tools. Name one here or in ARGLLM_MODEL:
 
     python examples/agent.py openai:gpt-4o-mini
 
-Or, with no key, serve the default's weights with llama.cpp (see docs/agents.md), and give its address.
-The embedded default then does the verifying:
+Or, with no key, serve the default's weights with llama.cpp, and give its address. Use our chat template,
+since SmolLM3's leaves tool calls out of the conversation. The embedded default then does the verifying:
 
+    weights=$(hf download HuggingFaceTB/SmolLM3-3B --exclude '*/*' --quiet)
+    python llama.cpp/convert_hf_to_gguf.py "$weights" --outtype q8_0 --outfile smollm3.gguf
+    llama-server -m smollm3.gguf -c 4096 --chat-template-file examples/smollm3.jinja
     python examples/agent.py http://127.0.0.1:8080/v1
 """
 

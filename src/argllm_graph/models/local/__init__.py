@@ -1,4 +1,9 @@
-"""Models whose weights are in this process. Everything here needs the `local` extra."""
+"""Models whose weights are in this process. Everything here needs the `local` extra.
+
+They are fast because an argument stops at its first sentence and a score is read from one forward pass. All
+requests in flight share passes (`decoding`), tokens that rows have in common are read once (`engines`,
+`slots`), and int8 weights are mapped from disk, so that processes share one copy (`int8`).
+"""
 
 import os
 
