@@ -99,7 +99,7 @@ def argllm(unpacked, *words):
 
 def test_the_wheel_holds_every_file_of_the_package(unpacked):
     def files(folder):
-        return {p.relative_to(folder) for p in folder.rglob("*.*") if p.suffix != ".pyc"}
+        return {p.relative_to(folder) for p in folder.rglob("*.*") if "__pycache__" not in p.parts}
 
     assert files(unpacked / "argllm_graph") == files(ROOT / "src" / "argllm_graph")
 
@@ -113,6 +113,7 @@ def test_the_base_install_verifies_on_a_server(unpacked, server):
     ("words", "said"),
     [
         (["verify", "It rains."], r'--model or ARGLLM_MODEL.* pip install .*"torch<[\d.]+,>=[\d.]+"'),
+        (["verify", "It rains.", "--model=openai:x", "--embeddings=local"], r'by meaning needs the "local"'),
         (["mcp"], r'pip install "mcp<[\d.]+,>=[\d.]+"$'),
         (["serve"], r'pip install "starlette\S+" "uvicorn\S+"$'),
     ],

@@ -9,7 +9,7 @@ from argllm_graph.errors import InputError
 from argllm_graph.evidence import Embeddings, Evidence
 from argllm_graph.models import Connection, Model, ModelLike, load_model
 from argllm_graph.models.calibration import Calibration, CalibrationLike
-from argllm_graph.models.loading import download, load_entailment, shares_address
+from argllm_graph.models.loading import download, download_embeddings, load_entailment, shares_address
 from argllm_graph.models.profiles import DEFAULT_EMBEDDINGS, Profile, profile_of, same_model
 from argllm_graph.prompts import Prompts
 from argllm_graph.prompts.prompt_set import FIRST_FINGERPRINT
@@ -46,7 +46,8 @@ class Resources:
         """Fetch any local weights that are not on this machine yet."""
         for chosen in (self.chosen_model, self.chosen_scoring_model):
             download(chosen, self._connection_of(chosen), self.profile.entailment_model)
-        download(self._embedding_model, Connection(), None)
+        if self._embedding_model:
+            download_embeddings(self._embedding_model)
 
     def load(self) -> None:
         """Do now the loading that the first claim would otherwise wait for."""

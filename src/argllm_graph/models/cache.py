@@ -33,7 +33,9 @@ class SQLiteCache(BaseCache):
         with self._alone():
             if path:
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path or ":memory:", 30, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
+            )
             self._db.executescript(_SETUP)
 
     def get(self, request: object) -> Any:

@@ -167,3 +167,9 @@ def download(model: ModelLike, connection: Connection, entailment_model: str | N
         hub.folder_of(model)
         if entailment_model:
             hub.folder_of(entailment_model)
+
+
+def download_embeddings(name: str) -> None:
+    with needs_extra("local", "Searching evidence by meaning"):
+        from argllm_graph.models.local import hub
+    hub.folder_of(name)

@@ -63,8 +63,9 @@ def test_with_int8_a_claim_gets_the_same_record_alone_and_among_others():
     verifier = Verifier(SMALL_MODEL, quantization="int8", breadth=2)
     with ThreadPoolExecutor() as pool:
         together = list(pool.map(verifier.verify, CLAIMS))
-    assert verifier.verify(CLAIMS[1]).arguments == together[1].arguments
-    assert len(together[1].arguments) > 1
+    alone = verifier.verify(CLAIMS[1])
+    assert (alone.arguments, alone.dropped) == (together[1].arguments, together[1].dropped)
+    assert any(written.text for written in (*alone.arguments[1:], *alone.dropped))
 
 
 @pytest.mark.parametrize("quantization", ["4bit", "8bit"])

@@ -32,7 +32,7 @@ class LocalEmbeddings:
         return self.embed_documents([text])[0]
 
     def embed_documents(self, texts: list[str]) -> list[Any]:
-        with needs_extra("local"):
+        with needs_extra("local", "Searching evidence by meaning"):
             from argllm_graph.models.local.decoding import TORCH_THREAD
         return TORCH_THREAD.submit(self._embed, texts).result()
 
