@@ -38,7 +38,11 @@ else:
 agent = create_agent(chat, middleware=[middleware], checkpointer=InMemorySaver())
 thread = {"configurable": {"thread_id": "bats"}}
 
-for request in ["Please verify that bats are blind.", "I doubt the objection. Lower A1 to 0.3."]:
+# A small model must be told to use the tool, or it only says that it did. The record shows what happened.
+for request in [
+    "Please verify that bats are blind.",
+    "I doubt the objection. Call contest_verification to set the score of A1 to 0.3.",
+]:
     state = agent.invoke({"messages": request}, thread)
     print(f"You: {request}\nAgent: {state['messages'][-1].text}")
     for record in state["verifications"]:

@@ -50,7 +50,7 @@ def said_before(texts: Iterable[str]) -> str:
 
 
 _PAIR = "Claim: {parent}\n{earlier}Text: {statement}"
-_PAIRS = (
+_PAIRS: tuple[tuple[str, list[str], str, str], ...] = (
     ("The bridge is safe.", [], "Its cables are badly rusted.", "Against"),
     ("The shop is old.", ["It has a tiled front."], "It has traded since the spring of 1890.", "For"),
     ("Tea is older than coffee.", [], "Many people take milk in their tea.", "Neither"),

@@ -51,10 +51,12 @@ class SlotCache(DynamicCache):
         entries = torch.stack([key_states[0], value_states[0]], 2).to(self.dtype)
         if layer_idx not in self._stores:
             self._stores[layer_idx] = entries.new_empty(len(entries), self.capacity, *entries.shape[2:])
-        store = self._stores[layer_idx].index_copy_(1, self.writing.to(entries.device), entries)
+        store = self._stores[layer_idx]
+        # Both indexes are on this device already, unless the layers are spread over several.
+        store[:, self.writing.to(store.device)] = entries
         if self.reading is None:  # `attend_in_place` finds its own way about the store.
             return store, store
-        read = store[None, :, self.reading]
+        read = store[None, :, self.reading.to(store.device)]
         return read[..., 0, :], read[..., 1, :]
 
 

@@ -30,7 +30,7 @@ class RelativeAttention(nn.Module):
         self.stock, self.embedded = stock, positions
 
     def heads(self, x: Tensor) -> Tensor:
-        return x.unflatten(-1, (self.stock.num_attention_heads, -1)).transpose(-2, -3)
+        return torch.unflatten(x, -1, (self.stock.num_attention_heads, -1)).transpose(-2, -3)
 
     @cached_property
     def positions(self) -> list[Tensor]:

@@ -45,7 +45,7 @@ class Int8Linear(nn.Module):
 def follow_torch_threads() -> None:
     """Numba counts threads apart from torch, and for each calling thread."""
     threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    numba.set_num_threads(min(threads, kernels.CONFIG.NUMBA_NUM_THREADS))
     torch.set_num_threads(threads)  # They share OpenMP, which Numba resets when it starts.
 
 

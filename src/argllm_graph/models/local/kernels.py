@@ -8,16 +8,16 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeAlias
 
-import numba
+import numba.extending
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
-_FEATURES = (numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()).split(",")
+CONFIG: Any = numba.config
+_FEATURES = (CONFIG.CPU_FEATURES or binding.get_host_cpu_features().flatten()).split(",")
 AVAILABLE, _VNNI = "+avx2" in _FEATURES, "+avx512vnni" in _FEATURES
 # A tile of the product fills the processor's registers: ROWS tokens by VECTORS · LANES outputs.
 ROWS, VECTORS, LANES = (6, 4, 16) if _VNNI else (4, 2, 8)
@@ -25,6 +25,7 @@ COLUMNS = VECTORS * LANES
 PANEL, BLOCK = 16, 64
 """Weights lie as [outputs / PANEL, inputs / 4, PANEL, 4]. Both their sizes are multiples of BLOCK."""
 
+_intrinsic: Any = numba.extending.intrinsic
 _BYTE, _SHORT, _INT, _INDEX = map(ir.IntType, (8, 16, 32, 64))
 _BYTES, _SHORTS, _INTS = (ir.VectorType(t, LANES * 32 // t.width) for t in (_BYTE, _SHORT, _INT))
 
@@ -60,7 +61,7 @@ def _add_products(code: Any, sums: Any, w: Any, x: Any) -> Any:
     return code.add(sums, _call(code, "x86.avx2.pmadd.wd", _INTS, pairs, _SHORTS(1)))
 
 
-@intrinsic
+@_intrinsic
 def _tile(_: Any, *types: Any) -> Any:
     """out[ROWS, COLUMNS] = x[ROWS, width] · wᵀ, given as addresses, while fetching from `ahead`."""
 
@@ -144,7 +145,7 @@ def multiply(x: Array, x_scales: Array, excess: Array, w: Array, w_scales: Array
     return y
 
 
-@intrinsic(prefer_literal=True)
+@_intrinsic(prefer_literal=True)
 def _along_path(_: Any, values: Any, width: Any, group: Any, addresses: Any) -> Any:
     """weights = vectors · keysᵀ, or with `values`, vectors = weights · values, over the slots of a path.
 
@@ -231,4 +232,4 @@ def attention(width: int, group: int) -> Callable[[Array, Array, Array, Array], 
             weights[0, 0] = 0  # An address does not keep its array alive.
         return out
 
-    return attend  # type: ignore[no-any-return]
+    return attend
