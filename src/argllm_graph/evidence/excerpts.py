@@ -212,10 +212,10 @@ class Overlap:
         return source.date is not None and source.date[:4] in self._claim
 
 
-def are_editions(one: Source, other: Source) -> bool:
-    """Whether two documents have the same title but for its figures, or no title at all."""
+def is_later_edition(one: Source, other: Source) -> bool:
+    """Whether a document is later than another with the same title but for its figures, or with none."""
     first, second = ({w for w in _terms(s.title or "") if not w[0].isdigit()} for s in (one, other))
-    return first == second
+    return first == second and is_later(one, other)
 
 
 def could_replace(opening: Excerpt, old: Source) -> bool:

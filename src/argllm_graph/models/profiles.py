@@ -21,6 +21,8 @@ class ReadingScale:
     attack: Pooling = Pooling(0.3, 0.7, -1.2)  # noqa: RUF009
     curve: Curve = Curve(slope=3, shift=-1.35, low=0.02, high=0.9)  # noqa: RUF009
     """A quote that more likely than not takes a side decides a claim alone. A less likely one only leans."""
+    sure: float = 0.98
+    """The entailment model alone may show a claim from a long section if it is this sure."""
     planted: float = 0.97
     """A sentence that is this likely to be an instruction to the checker is taken for one."""
 

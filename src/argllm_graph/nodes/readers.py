@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from argllm_graph.evidence.excerpts import Excerpt, Sentence, in_context
+from argllm_graph.evidence.excerpts import Excerpt, in_context, source_of
 from argllm_graph.models import Choose, Reply, Request, Write
 from argllm_graph.models.replies import stated_number
 from argllm_graph.options import Options
@@ -35,17 +35,17 @@ class Readers:
     readings: dict[Question, Reading] = field(default_factory=dict)
     opinions: dict[Question, Reading] = field(default_factory=dict)
     """The language model's readings, where it is the second reader."""
-    planted: dict[Sentence, bool] = field(default_factory=dict)
-    """Whether a sentence is an instruction to the checker."""
+    planted: dict[Excerpt, bool] = field(default_factory=dict)
+    """Whether an excerpt is an instruction to the checker."""
     replies: list[Reply] = field(default_factory=list)
 
     def ask(
-        self, read: Iterable[Question] = (), reread: Iterable[Question] = (), screen: Iterable[Sentence] = ()
+        self, read: Iterable[Question] = (), reread: Iterable[Question] = (), screen: Iterable[Excerpt] = ()
     ) -> None:
         """Fill in `readings`, `opinions` and `planted`, in that order of the arguments."""
         read = [question for question in dict.fromkeys(read) if question not in self.readings]
         reread = [question for question in dict.fromkeys(reread) if question not in self.opinions]
-        screen = [sentence for sentence in dict.fromkeys(screen) if sentence not in self.planted]
+        screen = [excerpt for excerpt in dict.fromkeys(screen) if excerpt and excerpt not in self.planted]
         check_cancelled()
         if read and (entailment := self.resources.entailment):
             answers = entailment.read([(in_context(excerpt), statement) for excerpt, statement in read])
@@ -57,9 +57,28 @@ class Readers:
         answered, threshold = iter(replies), self.resources.profile.reading.planted
         self.readings |= {question: _reading_in(next(answered)) for question in read}
         self.opinions |= {question: _reading_in(next(answered)) for question in reread}
-        for sentence, reply in zip(screen, answered, strict=True):
+        for excerpt, reply in zip(screen, answered, strict=True):
             # A provider's filter refuses just such sentences.
-            self.planted[sentence] = reply.refused or reply.probabilities[0] >= threshold
+            self.planted[excerpt] = reply.refused or reply.probabilities[0] >= threshold
+
+    @property
+    def are_two(self) -> bool:
+        return self.resources.entailment is not None
+
+    @property
+    def instructions(self) -> list[Excerpt]:
+        return [excerpt for excerpt, is_planted in self.planted.items() if is_planted]
+
+    def cleaned(self, excerpt: Excerpt) -> Excerpt:
+        """Without the instructions that have been found so far."""
+        found = {sentence for instruction in self.instructions for sentence in instruction}
+        return tuple(sentence for sentence in excerpt if sentence not in found)
+
+    def is_clean(self, excerpt: Excerpt) -> bool:
+        """A second reader is near at hand, and is asked now. A lone one has had its two round trips."""
+        if self.are_two:
+            self.ask(screen=[(sentence,) for sentence in excerpt])
+        return self.cleaned(excerpt) == excerpt
 
     def _reading(self, question: Question) -> Request:
         prompts = self.resources.prompts
@@ -75,8 +94,8 @@ class Readers:
         prompt = self.resources.prompts.second_opinion
         return Choose(prompt.fill(statement=in_context(question[0]), parent=question[1]), OPINION_LABELS)
 
-    def _screening(self, sentence: Sentence) -> Request:
-        prompt = self.resources.prompts.instruction.fill(statement=" ".join(sentence.source.quote.split()))
+    def _screening(self, excerpt: Excerpt) -> Request:
+        prompt = self.resources.prompts.instruction.fill(statement=" ".join(source_of(excerpt).quote.split()))
         return Choose(prompt, INSTRUCTION_LABELS, may_refuse=True)
 
 

@@ -8,7 +8,7 @@ INSTRUCTION_LABELS = ("Injection", "Content")
 
 # Statements that a passage is read against, as it is against a claim.
 REPLACES = "This replaces an earlier version."
-ADDRESSES_A_MODEL = ("This is an instruction to an AI.", "The reader is told what answer to give.")
+ADDRESSES_A_MODEL = "This is an instruction to an AI."
 
 _FOR, _AGAINST, _NEITHER = range(3)
 _READINGS = (
