@@ -184,3 +184,24 @@ def test_further_evidence_adds_its_arguments_and_attacks_those_that_it_replaces(
     assert (after["A1"].source.name, after.edits[0].author) == ("new.md", "Ann")
     assert verifier.add_evidence(after, [NEW]).revision == after.revision
     assert tree(after.contest({"op": "undo"})) == tree(before)
+
+
+def test_a_row_that_the_claim_does_not_name_decides_nothing():
+    table = "| Isle | Fare |\n|-|-|\n| Tor | 38 |\n| Hes | 61 |"
+    v = verify(
+        "Tor costs 38 with a driver.", Scripted(sides={"Hes": "Against", "": "Neither"}), evidence=table
+    )
+    assert (v.verdict, tree(v)) == ("undecided", [])
+
+
+@pytest.mark.parametrize(("both_can_hold", "verdict"), [(True, "true"), (False, "undecided")])
+def test_a_look_alike_gives_way_only_if_it_can_hold_beside_the_passage_that_is_meant(both_can_hold, verdict):
+    dogs, bags = "You may bring two dogs.", "You may bring two bags."
+    verifier = with_two_readers({}, lambda question: {"False" if "bags" in question else "True": 0.99})
+    sides = {
+        (dogs, dogs): "For",
+        (bags, dogs): "Against",
+        (dogs, bags): "Neither" if both_can_hold else "Against",
+    }
+    verifier.resources.entailment._side = lambda *pair: sides.get(pair, "Neither")
+    assert verifier.verify(dogs, evidence=[bags, dogs]).verdict == verdict

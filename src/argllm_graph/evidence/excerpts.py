@@ -17,6 +17,8 @@ from argllm_graph.verification.fields import Frozen
 SECTION = 2000
 """The most characters of one section that are read together. It suits the entailment model's 512 tokens."""
 QUOTE = 400
+MOST = 0.6
+"""Of a claim's wording."""
 JOINED = 24
 """How many of the best sentences are tried in pairs."""
 
@@ -119,9 +121,13 @@ def words_of(excerpt: Excerpt) -> str:
     return words
 
 
-def in_context(excerpt: Excerpt) -> str:
-    """What a model reads: each part under its title and headings."""
-    return "\n".join(f"{run[0].path}\n{_quote(run)}".strip() for run in _runs(excerpt))
+def in_context(excerpt: Excerpt, statement: str) -> str:
+    """What a model reads: each part under its headings, and with its date if `statement` has the year."""
+    lines = []
+    for run in _runs(excerpt):
+        date = run[0].source.date
+        lines += [run[0].path, f"Dated {date}." if date and date[:4] in statement else "", _quote(run)]
+    return "\n".join(filter(None, lines))
 
 
 def _runs(excerpt: Excerpt) -> list[list[Sentence]]:
@@ -208,6 +214,11 @@ class Overlap:
         besides = {word for word in (self._claim & _words(other)) - _words(one) if not word[0].isdigit()}
         return bool(are_parallel and named and unnamed) and self._weight(named) > self._weight(besides)
 
+    def outdoes(self, one: Excerpt, other: Excerpt) -> bool:
+        """Whether the first has most of the claim: all that the other has, and more words than figures."""
+        mine, theirs = (self._claim & _words(excerpt) for excerpt in (one, other))
+        return mine > theirs and self.share(one) >= MOST and not all(w[0].isdigit() for w in mine - theirs)
+
     def names_year_of(self, source: Source) -> bool:
         return source.date is not None and source.date[:4] in self._claim
 
@@ -219,9 +230,10 @@ def is_later_edition(one: Source, other: Source) -> bool:
 
 
 def could_replace(opening: Excerpt, old: Source) -> bool:
-    """A document replaces only one that it has a word of its title or its year in common with."""
-    names = _terms(f"{old.title or ''} {(old.date or '')[:4]}")
-    return not old.title or not names.isdisjoint(_words(opening))
+    """A document replaces only one whose earlier year, or most of whose title, its opening has."""
+    words, title, year = _words(opening), _terms(old.title or ""), (old.date or "")[:4]
+    names_year = year in words and not (opening[0].source.date or "").startswith(year)
+    return not title or names_year or len(title & words) > len(title) / 2
 
 
 def is_later(one: Source, other: Source) -> bool:

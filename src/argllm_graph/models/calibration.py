@@ -56,8 +56,9 @@ class Pooling(NamedTuple):
     shift: float
 
     def __call__(self, p: float, q: float) -> float:
-        # Past these bounds a reader is no more often right, and could never be overruled.
-        return sigmoid(self.first * logit(p, 0.005) + self.second * logit(q, 0.005) + self.shift)
+        # A reader that is very sure must still be open to being overruled, but not one that sees nothing.
+        a, b = (logit(min(x, 0.995), 1e-4) for x in (p, q))
+        return sigmoid(self.first * a + self.second * b + self.shift)
 
 
 class Calibration(Frozen):

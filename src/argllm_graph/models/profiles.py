@@ -17,7 +17,7 @@ _ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 class ReadingScale:
     """How readings of a passage become a base score. docs/evidence.md says how these were chosen."""
 
-    support: Pooling = Pooling(0.35, 0.65, 0.3)  # noqa: RUF009
+    support: Pooling = Pooling(0.3, 0.85, 0.9)  # noqa: RUF009
     attack: Pooling = Pooling(0.3, 0.7, -1.2)  # noqa: RUF009
     curve: Curve = Curve(slope=3, shift=-1.35, low=0.02, high=0.9)  # noqa: RUF009
     """A quote that more likely than not takes a side decides a claim alone. A less likely one only leans."""

@@ -145,10 +145,7 @@ class Case:
             if words := quote.exception or self._replacement_of(quote, quotes):
                 objections[quote] = Objection(words)
             elif other := named.get(quote):
-                this, that = (one_line(q.excerpt[0].subject, SUBJECT) for q in (quote, other))
-                objections[quote] = Objection(
-                    f'This is about "{this}", and the claim is about "{that}".', other
-                )
+                objections[quote] = Objection(_about_something_else(quote, other), other)
         while True:
             self.quoter.read_again([quote for quote in quotes if quote not in objections])
             held = {
@@ -161,28 +158,30 @@ class Case:
             objections = held
 
     def _named_instead(self, quotes: list[Quote]) -> dict[Quote, Quote]:
-        """For a quote from a row or heading that the claim does not name, one from that which it does."""
+        """For each quote that is about something else than the claim, one that is about the same."""
         rivals = [q for q in quotes if max(q.reading) >= LIKELY and not self._replacement_of(q, quotes)]
-        names_rather = self.quoter.overlap.names_rather
-        return {
-            q: rival for q in quotes for rival in reversed(rivals) if names_rather(rival.section, q.section)
-        }
+        is_meant = self.quoter.is_meant_rather
+        return {q: meant for q in quotes if (meant := next((r for r in rivals if is_meant(r, q)), None))}
 
     def _without_look_alikes(self, quotes: list[Quote]) -> list[Quote]:
         """Of the rows and sections beside the one that the claim names, only one that disagrees is shown."""
         named = self._named_instead(quotes)
         disagreeing = {named[q]: q for q in reversed(named) if q.relation != named[q].relation}
         return [
-            q for q in quotes if q in disagreeing.values() or not (q in named or self._is_any_row(q, quotes))
+            q
+            for q in quotes
+            if q in disagreeing.values() or not (q in named or self._is_other_row(q, quotes))
         ]
 
-    def _is_any_row(self, quote: Quote, quotes: list[Quote]) -> bool:
-        """Several rows of a table differ from a claim that names none of them: it is about something else."""
-        row = quote.excerpt[0]
-        alike = [q.excerpt[0] for q in quotes if q.relation == "attack" and q.excerpt[0].is_beside(row)]
-        return (
-            row.is_row and row in alike and len(alike) > 1 and not any(map(self.quoter.overlap.names, alike))
-        )
+    def _is_other_row(self, quote: Quote, quotes: list[Quote]) -> bool:
+        """The claim names another row of its table, or none of several rows that all differ from it."""
+        row, overlap = quote.excerpt[0], self.quoter.overlap
+        if not row.is_row:
+            return False
+        table = [section for section in self.quoter.sections if section[0].is_beside(row)]
+        alike = [q.excerpt[0] for q in quotes if q.relation == "attack" and q.section in table]
+        is_any = row in alike and len(alike) > 1 and not any(map(overlap.names, alike))
+        return is_any or any(overlap.names_rather(other, quote.section) for other in table)
 
     def _may_replace(self, document: int) -> bool:
         """Whether it is worth asking if this document says that it replaces another."""
@@ -239,6 +238,13 @@ class Case:
         dropped = [_dropped("instruction", excerpt) | {"text": words_of(excerpt)} for excerpt in planted]
         dropped += [_dropped("irrelevant", s) for s in self.quoter.sections if used.isdisjoint(s)]
         return Argued(candidates, dropped, self.readers.replies)
+
+
+def _about_something_else(quote: Quote, meant: Quote) -> str:
+    this, that = (one_line(q.excerpt[0].subject, SUBJECT) for q in (quote, meant))
+    if this and that and this != that:
+        return f'This is about "{this}", and the claim is about "{that}".'
+    return f'This is about something else. The claim is about "{one_line(words_of(meant.excerpt), SUBJECT)}"'
 
 
 def _candidate(label: str, parent: str, relation: Relation, words: Excerpt | str) -> Candidate:

@@ -8,7 +8,7 @@ the checker. Beside an entailment model, it also reads the quotes again. Alone, 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from argllm_graph.evidence.excerpts import Excerpt, Overlap, in_order
+from argllm_graph.evidence.excerpts import Excerpt, Overlap, in_order, source_of
 from argllm_graph.nodes.readers import Question, Readers, Reading
 from argllm_graph.prompts.evidence import ADDRESSES_A_MODEL
 from argllm_graph.verification import Relation
@@ -18,6 +18,8 @@ TAKES_A_SIDE = 0.3
 """A section that is less likely than this to take one is not looked at closely."""
 NEARLY = 0.8
 """A sentence stands for its section if it is this near to being as decisive."""
+COMPATIBLE = 0.02
+"""Two passages that are less likely than this to contradict each other are about different things."""
 SENTENCES = 4
 """The most sentences of a section that are read one by one."""
 PAIRS = 2
@@ -115,6 +117,20 @@ class Quoter:
         tried = enumerate(map(self.quote, excerpts))
         return max(tried, key=lambda entry: max(entry[1].reading) - 0.4 * entry[0])[1]
 
+    def is_meant_rather(self, one: Quote, other: Quote) -> bool:
+        """Whether the claim is about what the first is about, and not about what the other is.
+
+        An entailment model finds "two dogs are allowed" contradicted by "two bags are allowed". Asked the
+        other way round, from the passage that has the claim's words, it sees that both can hold.
+        """
+        if self.overlap.names_rather(one.section, other.section):
+            return True
+        is_doubtful = one.reading.support >= NEARLY and other.relation == "attack" and self.readers.are_two
+        if not (is_doubtful and self.overlap.outdoes(one.excerpt, other.excerpt)):
+            return False
+        self.readers.ask(read=[question := (one.excerpt, source_of(other.excerpt).quote)])
+        return self.readers.readings[question].attack < COMPATIBLE
+
     def read_again(self, quotes: Sequence[Quote]) -> None:
         if self.readers.are_two:
             self.readers.ask(reread=[(quote.excerpt, self.claim) for quote in quotes if not quote.is_final])
@@ -126,4 +142,6 @@ class Quoter:
             return quote.relation, max(quote.reading)
         support = self.scale.support(quote.reading.support, opinion.support)
         attack = self.scale.attack(quote.reading.attack, opinion.attack)
-        return ("support", support) if support > attack else ("attack", attack)
+        # The second reader may find support that the first one missed, but not where it saw a contradiction.
+        supports = support > attack and quote.reading.attack < LIKELY
+        return ("support", support) if supports else ("attack", attack)

@@ -48,7 +48,7 @@ class Readers:
         screen = [excerpt for excerpt in dict.fromkeys(screen) if excerpt and excerpt not in self.planted]
         check_cancelled()
         if read and (entailment := self.resources.entailment):
-            answers = entailment.read([(in_context(excerpt), statement) for excerpt, statement in read])
+            answers = entailment.read([(in_context(*question), question[1]) for question in read])
             self.readings |= {q: Reading(*answer[:2]) for q, answer in zip(read, answers, strict=True)}
             read = []
         requests = [*map(self._reading, read), *map(self._opinion, reread), *map(self._screening, screen)]
@@ -83,7 +83,7 @@ class Readers:
     def _reading(self, question: Question) -> Request:
         prompts = self.resources.prompts
         # On one line, a passage cannot pose as another part of the prompt.
-        texts = {"statement": " ".join(in_context(question[0]).replace("\n", ": ", 1).split())}
+        texts = {"statement": " ".join(in_context(*question).replace("\n", ": ", 1).split())}
         texts["parent"] = question[1]
         stated = Write(prompts.passage_confidence.fill(self.context, **texts), NUMBER_TOKENS, until="number")
         if self.options.scoring == "stated":
@@ -92,7 +92,7 @@ class Readers:
 
     def _opinion(self, question: Question) -> Request:
         prompt = self.resources.prompts.second_opinion
-        return Choose(prompt.fill(statement=in_context(question[0]), parent=question[1]), OPINION_LABELS)
+        return Choose(prompt.fill(statement=in_context(*question), parent=question[1]), OPINION_LABELS)
 
     def _screening(self, excerpt: Excerpt) -> Request:
         prompt = self.resources.prompts.instruction.fill(statement=" ".join(source_of(excerpt).quote.split()))
