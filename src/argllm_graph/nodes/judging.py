@@ -103,7 +103,7 @@ class Judge:
             else:
                 support, attack, neither, echo, declined = reply.probabilities
                 judgement.sides = Sides(support, attack, neither + echo + declined)
-                if is_written(candidate) and echo + declined > 0.5:
+                if is_written(candidate) and echo + declined > RESTATES:
                     judgement.dropped = "repeat" if echo > declined else "declined"
         for candidate in (c for c in rated if not judgements[c["id"]].dropped):
             first, *more = found = truths[candidate["id"]]

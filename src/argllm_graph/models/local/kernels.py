@@ -25,7 +25,7 @@ COLUMNS = VECTORS * LANES
 PANEL, BLOCK = 16, 64
 """Weights lie as [outputs / PANEL, inputs / 4, PANEL, 4]. Both their sizes are multiples of BLOCK."""
 
-_intrinsic: Any = numba.extending.intrinsic
+_intrinsic: Callable[..., Callable[..., Any]] = numba.extending.intrinsic
 _BYTE, _SHORT, _INT, _INDEX = map(ir.IntType, (8, 16, 32, 64))
 _BYTES, _SHORTS, _INTS = (ir.VectorType(t, LANES * 32 // t.width) for t in (_BYTE, _SHORT, _INT))
 
