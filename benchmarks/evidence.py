@@ -1,6 +1,6 @@
 """How often claims are decided rightly from evidence.
 
-    python -m benchmarks.evidence CLAIMS.jsonl RESULTS.jsonl [--half tune|report] [--model NAME]
+    python -m benchmarks.evidence CLAIMS.jsonl RESULTS.jsonl [--half tune|report] [--model NAME] [--time]
 
 A row has an `id`, a `claim` and a `label` (true, false or undecided), and may have a `kind` and the `quote`
 that decides it. Its evidence is its own `evidence`, or else the folder `documents` beside the file. Rows that
@@ -9,6 +9,7 @@ are in RESULTS already are not verified again. `evidence_data/` is one such set,
 
 import argparse
 import json
+import time
 import zlib
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -51,6 +52,17 @@ def report(results):
             print(f"{name:24}{sum(hits):4} of {len(hits):<4}{sum(hits) / len(hits):5.0%}")
 
 
+def compare_times(verifier, model, rows):
+    """One claim at a time, on the folder and then without it. The first claim only warms up."""
+    verifiers, seconds = (verifier, Verifier(model)), [0.0, 0.0]
+    for number, row in enumerate(rows):
+        for which, each in enumerate(verifiers):
+            started = time.perf_counter()
+            each.verify(row["claim"])
+            seconds[which] += (time.perf_counter() - started) if number else 0
+    print(f"{len(rows) - 1} claims: {seconds[0]:.1f} s on the folder, {seconds[1]:.1f} s without evidence")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("claims", type=Path)
@@ -58,11 +70,15 @@ def main():
     parser.add_argument("--half", choices=["tune", "report"])
     parser.add_argument("--rows", type=int)
     parser.add_argument("--model")
+    parser.add_argument("--time", action="store_true", help="only compare with claims without evidence")
     args = parser.parse_args()
 
     rows = [row for row in rows_of(args.claims) if args.half in (None, half_of(row))][: args.rows]
     folder = args.claims.with_name("documents")
     verifier = Verifier(args.model, evidence=folder if folder.is_dir() else None)
+    if args.time:
+        compare_times(verifier, args.model, rows)
+        return
     done = {result["id"]: result["verification"] for result in rows_of(args.results)}
     waiting = [row for row in rows if row["id"] not in done]
     with ThreadPoolExecutor(8) as pool, args.results.open("a", encoding="utf-8") as file:

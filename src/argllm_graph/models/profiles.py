@@ -15,7 +15,7 @@ _ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 
 @dataclass(frozen=True)
 class ReadingScale:
-    """How readings of a passage become a base score. docs/evidence.md says how these were chosen."""
+    """How readings of a passage become a base score. docs/accuracy.md says how these were chosen."""
 
     support: Pooling = Pooling(0.3, 0.85, 0.9)  # noqa: RUF009
     attack: Pooling = Pooling(0.3, 0.7, -1.2)  # noqa: RUF009

@@ -77,9 +77,8 @@ def with_evidence(
     passages = searched.find(v.claim, run.options.passages)
     if not passages:
         return v
-    quoted = [a for a in v.arguments if a.parent == CLAIM and a.source]
     readers = Readers(v.context, run.options, run.resources)
-    argued = Case(Retrieved.of(passages), v.claim, readers, quoted).argued()
+    argued = Case(Retrieved.of(passages), v.claim, readers, v.arguments).argued()
     known = {(a.parent, a.text): a.id for a in v.arguments}
     labels, group = {a.id: a.id for a in v.arguments}, new_id()
     # What the reading cost, and any planted instruction, are recorded with the first edit.
@@ -104,6 +103,8 @@ class Case:
         self.readers, self.openings = readers, list(retrieved.openings)
         self.earlier: dict[Quote, str] = {}
         for argument in earlier:
+            if argument.parent != CLAIM or argument.source is None:
+                continue
             order = (len(self.openings), 0, 0)
             excerpt = (Sentence(text=argument.text, source=argument.source, order=order),)
             sides = (argument.strength * (argument.relation == side) for side in ("support", "attack"))
