@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from argllm_graph import Verification
+from argllm_graph import Ledger, Verification
 from argllm_graph.batch import verify_file
 from argllm_graph.errors import InputError, StorageError
 from tests.scripted import Scripted
@@ -122,3 +122,24 @@ def test_an_output_removed_during_the_run_stops_it(out):
     with pytest.raises(StorageError, match="Another program"):
         verify_file(ROWS, out, Scripted(), on_progress=lambda tally: tally.done == 2 and out.unlink())
     assert verify_file(ROWS, out, Scripted()).done == len(lines(out)) == 5
+
+
+def test_a_ledger_given_late_also_gets_the_earlier_rows_but_only_once(out):
+    ledger = Ledger()
+    verify_file(ROWS[:3], out, Scripted())
+    verify_file(ROWS, out, Scripted(), ledger=ledger)
+    assert {entry.id for entry in ledger.list()} == {row["id"] for row in lines(out)}
+    ledger.delete(lines(out)[0]["id"])
+    verify_file(ROWS, out, Scripted())
+    verify_file(ROWS, out, Scripted(), ledger=ledger)
+    assert len(ledger.list()) == 4
+
+
+def test_a_ledger_given_late_is_refused_for_a_spreadsheet(tmp_path):
+    out, ledger = tmp_path / "out.csv", Ledger()
+    verify_file(ROWS[:2], out, Scripted())
+    with pytest.raises(InputError, match="the ledger lacks"):
+        verify_file(ROWS, out, Scripted(), ledger=ledger)
+    verify_file(ROWS[:2], out, Scripted(), ledger=ledger, overwrite=True)
+    assert verify_file(ROWS, out, Scripted(), ledger=ledger).resumed == 2
+    assert len(ledger.list()) == 5

@@ -186,3 +186,25 @@ def test_a_failure_is_told_and_forgets_nothing(talk):
     assert "not valid JSON" in talk('{"op": ')
     talk("yes")
     assert "A1" not in talk.v
+
+
+def test_an_argument_that_falls_short_serves_as_the_reason_for_marking_it():
+    talk = Talk(tree(0.1, A1=1.0))
+    assert 'say "mark it true"' in talk("they bump into things", kind="Fact", side="For")
+    assert "to true" in talk("mark it true")
+    talk("yes")
+    assert talk.v.verdict == "true"
+    assert [(e.text, e.reason) for e in talk.v.edits if e.op == "add"] == [("They bump into things.", None)]
+
+
+def test_an_argument_is_no_reason_for_the_opposite_verdict(talk):
+    assert "mark it" not in talk("they have eyes", kind="Fact", side="Against")
+    assert "What is your reason" in talk("mark it true")
+
+
+@pytest.mark.parametrize(
+    ("question", "meant"),
+    [("where does the second argument come from?", "A1"), ("Who wrote the last objection?", "A2")],
+)
+def test_a_position_in_a_question_is_counted_and_not_left_to_the_model(talk, question, meant):
+    assert talk(question, kind="Question", topic="verdict").startswith(f"{meant} attacks the claim")

@@ -264,6 +264,15 @@ def test_a_yes_confirms_only_the_proposal_that_its_tab_has_shown(site, client, v
     assert [edit.target for edit in site.ledger.get(v.id).edits] == ["S1"]
 
 
+def test_a_sign_off_waits_until_an_open_proposal_is_answered(site, client, v):
+    post(client, v, "conversation", words="add an objection: They have eyes.", key="first")
+    assert "still open" in post(client, v, "sign-off", decision="approved", revision=0).json()["error"]
+    assert site.ledger.get(v.id).decision is None
+    post(client, v, "conversation", words="no", key="second", after="first")
+    post(client, v, "sign-off", decision="approved", revision=0)
+    assert site.ledger.get(v.id).decision == "approved"
+
+
 def test_a_sign_off_covers_only_the_revision_that_was_seen(site, client, v):
     site.ledger.contest(v.id, remove("A1"))
     answer = post(client, v, "sign-off", decision="approved", revision=0).json()

@@ -91,9 +91,13 @@ def verify_file(
             verdicts, now = plan.match(() if overwrite else out.verified()), verifier.run().fingerprint()
             if verdicts:
                 _refuse_changes(plan, now, moved)
+            was_kept = plan.settings.get("kept", False)
+            if ledger is not None and verdicts and not was_kept:
+                _keep_earlier_rows(out, plan, ledger)
+            kept = ledger is not None or (was_kept and verdicts.total() == total)
             # The old rows go before the new plan is stored, so that a crash between the two mixes nothing.
             plan.packed_from(out.keep(plan.spans()))
-            plan.commit(now | {"defaults": _defaults()})
+            plan.commit(now | {"defaults": _defaults(), "kept": kept})
             tally = Tally(total, verdicts.total(), verdicts, [*plan.ignored])
             on_progress(tally)
             if tally.done < total:
@@ -119,6 +123,15 @@ def _writable(output: Path, claims: Claims) -> Path:
     if isinstance(claims, os.PathLike) and path.exists() and Path(claims).exists() and path.samefile(claims):
         raise InputError("The output is the input file. Give it another name.")
     return path
+
+
+def _keep_earlier_rows(out: Output, plan: Plan, ledger: "Ledger") -> None:
+    if not out.holds_records:
+        raise plan.conflict(
+            "rows were verified that the ledger lacks, and a spreadsheet cannot be imported",
+            "Leave out --keep",
+        )
+    ledger.import_all(out.verifications)
 
 
 def _defaults() -> dict[str, object]:

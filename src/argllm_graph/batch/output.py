@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from argllm_graph.batch.rows import Result
 from argllm_graph.errors import InputError, StorageError
+from argllm_graph.verification import Verification
 
 SYNC_SECONDS = 1.0
 COLUMNS = ("input_id", "claim", "verdict", "reason", "strength", "arguments", "model", "error")
@@ -115,6 +116,17 @@ class Output:
             return True
         with self.path.open("rb") as file:
             return self._format.header.startswith(file.read(1000).removeprefix(self._format.unicode_mark))
+
+    @property
+    def holds_records(self) -> bool:
+        return isinstance(self._format, JsonLines)
+
+    def verifications(self) -> Iterator[Verification]:
+        """Only of an output that `holds_records`."""
+        with self.path.open("rb") as file:
+            for _, _, span in self.verified():
+                file.seek(span.start)
+                yield Verification.load(json.loads(file.read(span.size)))
 
     def verified(self) -> Iterator[tuple[str, str, Span]]:
         """The input id, verdict and place of each verified row. A last row that was cut short is not one."""

@@ -91,6 +91,8 @@ def command(
     except ModelUnavailableError as error:
         _leave(f"Error: {one_line(str(error))}\n{CARRY_ON}", 2)
     _report(tally, output, as_json)
+    if keep and tally.verdicts and not as_json:
+        note('They wait for review in the ledger: see "argllm list --waiting" or "argllm serve".')
     if tally.errors:
         raise SystemExit(1)
 

@@ -14,6 +14,7 @@ HELP_WITH_CLAIMS = (
 )
 ALREADY_SO = "That is how it already is. Nothing was changed."
 NO_ARGUMENT = "The model found no such argument that is not here already. Nothing was changed."
+STILL_OPEN = 'A proposal is still open. Say "yes" or "no" to it first, then sign off.'
 NO_BEARING = "Nothing new in that document bears on the claim. Nothing was changed."
 
 

@@ -105,6 +105,14 @@ def amended(made: Sequence[StoredEdit], changes: Sequence[Edit]) -> list[Edit] |
     return requests
 
 
+def aim(made: Sequence[StoredEdit]) -> Verdict | None:
+    """The verdict that `made` argues for, if it is one argument of a person's about the claim itself."""
+    match made:
+        case [StoredEdit(op="add", after=[new])] if (new.origin, new.parent) == ("person", CLAIM):
+            return "true" if new.relation == "support" else "false"
+    return None
+
+
 def reaching(verdict: str, v: Verification, edits: Sequence[Edit]) -> list[Edit]:
     """`edits`, then the smallest further change that gives `verdict`, if one is needed and there is one."""
     after = v.contest(edits)

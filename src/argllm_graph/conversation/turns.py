@@ -216,8 +216,7 @@ class _Conversation:
     def act_on(self, reading: Reading) -> Turn:
         self.reading, self.follows = reading, reading.follows
         if (wanted := self.memory.get("wanted")) and (edits := self.as_reason(reading, wanted)):
-            self.follows = True
-            return self.propose(self.make(proposals.reaching(wanted, self.v, proposals.scored(edits))))
+            return self.reach(wanted, edits)
         if reading.edits and all(getattr(edit, "target", None) in self.added for edit in reading.edits):
             return self.amend(reading.edits)
         if reading.edits:
@@ -259,6 +258,10 @@ class _Conversation:
         states = reading.edits or reading.kind in ("claim", "verdict", "other")
         return [Add(relation=side, text=grammar.sentence(self.said))] if states else []
 
+    def reach(self, verdict: str, edits: Sequence[Edit]) -> Turn:
+        self.follows = True
+        return self.propose(self.make(proposals.reaching(verdict, self.v, proposals.scored(edits))))
+
     def change(self, reading: Reading) -> Turn:
         if self.proposed and all(edit.op == "undo" for edit in reading.edits):
             return self.drop()  # It is the proposal that they want taken back.
@@ -289,10 +292,13 @@ class _Conversation:
         """The next revision, with the person's own words as the reason unless one was given."""
         said = [*(exchange.said for exchange in self.exchanges if self.follows), self.said]
         spoken = None if grammar.is_json(self.said) else words.one_line(" / ".join(said), MAX_NOTE)
-        reason = self.reason or spoken
-        edits = [
-            edit.model_copy(update={"reason": edit.reason or reason}) for edit in proposals.scored(edits)
-        ]
+        stated = {grammar.sentence(words.one_line(message)) for message in said}
+
+        def reason(edit: Edit) -> str | None:
+            says_it_all = isinstance(edit, Add) and edit.text in stated
+            return edit.reason or self.reason or (None if says_it_all else spoken)
+
+        edits = [edit.model_copy(update={"reason": reason(edit)}) for edit in proposals.scored(edits)]
         if any(map(needs_model, edits)):
             return self.preview(self.v, edits)
         return self.v.contest(edits, author=self.author)
@@ -304,6 +310,8 @@ class _Conversation:
         notes = [note for note in words.planted(after) if note not in words.planted(self.v)]
         if not proposal["edits"]:
             return self.tell(nothing)
+        if (aim := proposals.aim(made)) and aim != after.verdict:
+            notes.append(f'If that settles it, say "mark it {aim}".')
         ask = 'Say "yes" to make that change' + ("." if supposed else ', "no" to drop it, or correct me.')
         lines = [*proposal["edits"], proposal["summary"], *notes, f"Nothing is stored yet. {ask}"]
         if sum(edit.op == "add" for edit in made) == 1:
@@ -342,7 +350,7 @@ class _Conversation:
 
     def sign(self, decision: Decision, reason: str | None) -> Turn:
         if self.proposed:
-            return self.tell('A proposal is still open. Say "yes" or "no" to it first, then sign off.')
+            return self.tell(answers.STILL_OPEN)
         signature = Signature(decision=decision, reason=reason and clean_note(reason))
         return Turn(
             [f"You {decision} revision {self.v.revision}, which is {self.v.verdict}."], sign_off=signature
@@ -353,6 +361,8 @@ class _Conversation:
             return self.tell('To sign off on this verdict, say "approve", or "reject: " and your reason.')
         if verdict == self.v.verdict:
             return self.tell(f'The verdict is {verdict} already. Say "approve" to sign off on it.')
+        if proposals.aim(self.proposed) == verdict:  # They have just given their reason.
+            return self.reach(verdict, [edit.request() for edit in self.proposed])
         question = (
             f"The verdict follows from the arguments. What is your reason for calling the claim {verdict}?"
         )

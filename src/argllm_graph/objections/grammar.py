@@ -113,6 +113,12 @@ def mentioned(words: str, v: Verification) -> list[str]:
     return list(dict.fromkeys(v[label].id if label in v else label.upper() for label in found))
 
 
+def positions(words: str, v: Verification) -> list[str]:
+    """The ids that `words` give by position, as in "the second objection", where that is unambiguous."""
+    found = re.finditer(rf"\b{_POSITION}\b(?! (?:of|under|to|on|against|for)\b)", words, re.IGNORECASE)
+    return [label for said in found if (label := _Reader(v, None).label(said[0]))]
+
+
 @lru_cache(maxsize=32)
 def _compiled(other_names: tuple[str, ...]) -> tuple[re.Pattern[str], list[tuple[str, re.Pattern[str]]]]:
     unnamed = re.sub(r"\?P<\w+>", "?:", _POSITION)
@@ -160,7 +166,7 @@ class _Reader:
             # "Drop A1 and S1 to 0.3" does not remove A1.
             if "bare" in parts and previous and not (previous[0] == "set_score" and "score" in previous[1]):
                 continue
-            if all(map(self._label, self.one.findall(parts.get("targets") or ""))) and (
+            if all(map(self.label, self.one.findall(parts.get("targets") or ""))) and (
                 not parts.get("rest") or self._is_only_text(parts["rest"])
             ):
                 return op, match
@@ -170,7 +176,7 @@ class _Reader:
         """Unquoted text must be one sentence, in which nothing could be a further command or a score."""
         return bool(re.search(r"\w", rest)) and not _MORE_THAN_TEXT.search(rest)
 
-    def _label(self, said: str) -> str | None:
+    def label(self, said: str) -> str | None:
         """`None` for a position that depends on whether nested arguments are counted."""
         if said.lower() == "the claim":
             return CLAIM
@@ -202,7 +208,7 @@ class _Reader:
             yield from [{}] * NUMBERS.get(parts.get("times", "").lower(), 1)
             return
         named = self.one.findall(parts.get("targets", CLAIM))
-        labels = [now[self._label(said) or said].id for said in named]
+        labels = [now[self.label(said) or said].id for said in named]
         side, text = _SIDES.get(parts.get("side", "").lower()), parts.get("quoted") or parts.get("rest")
         if "score" in parts and "late_score" in parts:
             raise InputError("That gives two scores. Which do you want?")

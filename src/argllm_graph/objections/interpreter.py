@@ -312,7 +312,7 @@ class _ModelReader:
         return Reading([Add(relation=_SIDES[side.lower()], text=grammar.sentence(self.words))])
 
     def _question(self) -> Reading:
-        if named := self._named():
+        if named := self._named() or grammar.positions(self.words, self.v):
             return self._no_change("why", named)
         topic = self._restate(prompts.TOPIC).rstrip(".")
         kinds: dict[str, Kind] = {

@@ -16,6 +16,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.routing import Route
 
 from argllm_graph.conversation import respond
+from argllm_graph.conversation.answers import STILL_OPEN
 from argllm_graph.conversation.proposals import describe
 from argllm_graph.errors import ArgLLMError, InputError, ModelError, NotFoundError
 from argllm_graph.ledger import Summary
@@ -227,6 +228,8 @@ class Site:
 
     def sign(self, form: Decision, id: str) -> Json:
         seen = self._seen(id, form.revision)
+        if self.conversation(seen.id).last.turn.memory.get("proposed"):
+            raise InputError(STILL_OPEN)  # They may believe that they are signing the proposed verdict.
         signed = (form.decision, self.author, form.reason)
         if seen.decision and signed == ((last := seen.sign_offs[-1]).decision, last.author, last.reason):
             after = self.ledger.get(id)
