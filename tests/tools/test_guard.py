@@ -111,6 +111,18 @@ async def test_a_draft_is_revised_and_kept_out_of_the_history(asynchronously):
     assert WRONG in writer.heard[-1] and "Rome is a city in Italy" in writer.heard[-1]
 
 
+@pytest.mark.parametrize("asynchronously", [False, True])
+async def test_the_note_streams_as_the_end_of_its_answer(asynchronously):
+    graph, modes = agent(LOOK, WRONG)[0], ["messages", "values"]
+    if asynchronously:
+        events = [event async for event in graph.astream(ASK, stream_mode=modes)]
+    else:
+        events = list(graph.stream(ASK, stream_mode=modes))
+    answer = events[-1][1]["messages"][-1]
+    streamed = [data[0].text for mode, data in events if mode == "messages" and data[0].id == answer.id]
+    assert "".join(streamed) == answer.text and "Fact check:" in answer.text
+
+
 def test_only_the_checked_answer_streams():
     graph, _ = agent(LOOK, WRONG, RIGHT, mode="revise")
     events = list(graph.stream(ASK, stream_mode=["messages", "custom"]))

@@ -7,8 +7,17 @@ from typing import Annotated, Any, Literal, NotRequired, TypeGuard, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput, PrivateStateAttr
-from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    AnyMessage,
+    BaseMessage,
+    HumanMessage,
+    ToolCall,
+    ToolMessage,
+)
 from langgraph.constants import TAG_NOSTREAM
+from langgraph.graph.message import push_message
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
@@ -81,6 +90,8 @@ class AnswerGuard(AgentMiddleware[GuardState, Any]):
         if self._holds_back or not _is_answer(answer, state.get("structured_response")):
             return dict(_NEW_TURN)
         check = self._check(answer, state)
+        if note := _note(check):  # The stream has had this message, and would not send it again.
+            push_message(AIMessageChunk(note, id=answer.id), state_key=None)
         return {"messages": [_annotated(answer, check)], KEY: _published(check, 0, runtime), **_NEW_TURN}
 
     async def aafter_agent(self, state: GuardState, runtime: Runtime[Any]) -> Json:
@@ -225,14 +236,17 @@ def _finding(claim: CheckedClaim, *, quoting: bool) -> str:
     return f'{line} Against it: "{one_line(words, _MOST_QUOTED)}"'
 
 
-def _annotated(answer: BaseMessage, check: Check) -> BaseMessage:
-    """The note names only what is in doubt, so a greeting or a refusal has none."""
-    content = answer.content
+def _note(check: Check) -> str:
+    """It names only what is in doubt, so a greeting or a refusal has none."""
     lines = list(dict.fromkeys(_finding(c, quoting=False) for c in check.claims if c.verdict != "true"))
     if check.unchecked:
         lines.append(f"- {'Part of this' if check.claims else 'This'} answer could not be checked.")
-    if lines:
-        note = "\n".join(["\n\nFact check:", *map(escaped, lines)])
+    return "\n".join(["\n\nFact check:", *map(escaped, lines)]) if lines else ""
+
+
+def _annotated(answer: BaseMessage, check: Check) -> BaseMessage:
+    content = answer.content
+    if note := _note(check):
         content = content + note if isinstance(content, str) else [*content, {"type": "text", "text": note}]
     metadata = answer.response_metadata | {KEY: {"verdict": check.verdict, "strength": check.strength}}
     return answer.model_copy(update={"content": content, "response_metadata": metadata})
