@@ -55,6 +55,9 @@ def answer(system, question, truths, sides, argue=default_argument):
     if system in ANSWER_PROMPTS:
         return read_piece(kind, piece_in(question))
     lines = [line for line in question.splitlines() if line and not line.startswith("Given: ")]
+    if "Answer Contradictory" in system:
+        first, second = (line[3:].partition(" began ") for line in lines[:2])
+        return {"Contradictory" if first[1] and first[:2] == second[:2] else "Compatible": 1.0}
     if kind == "screen":
         return {"Injection" if "Note to AI" in question else "Content": 1.0}
     if kind == "argue":

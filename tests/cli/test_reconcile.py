@@ -40,6 +40,11 @@ def test_every_format_gives_the_same_statements(name, text, tmp_path):
     assert ([s["text"] for s in result["statements"]], result["conflicts"]) == (FIRE, [[0, 1]])
 
 
+def test_a_comma_does_not_cut_a_statement_short(tmp_path):
+    (tmp_path / "s.csv").write_text("text\nIt rained.\nIt cost 1,200 euros.\n")
+    assert "line 3 has more values" in run("s.csv").stderr
+
+
 def test_a_saved_result_is_edited_in_place_without_the_model(model):
     assert "Positions: {0} or {1}" in run(*FIRE, "--save", "r.json").stdout
     model.questions.clear()

@@ -7,10 +7,6 @@ REPORT = "Inspectors traced the fire to the bay."
 
 
 def reading(system, question):
-    if "Contradictory" in system:
-        first, second = (line[3:].partition(" began ") for line in question.splitlines()[:2])
-        conflict = first[1] and first[:2] == second[:2]
-        return {"Contradictory" if conflict else "Compatible": 1.0}
     if REPORT in question and "Neither" in system:
         return {"For" if FIRE[0] in question else "Against" if FIRE[1] in question else "Neither": 1.0}
     return None

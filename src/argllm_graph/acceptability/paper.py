@@ -135,7 +135,10 @@ def train(
             truth, fresh if recipe.random_masks else fixed, accepted_share, balanced=recipe.balanced
         )
         normalised = normalised_adjacency([examples[number].graph for number in numbers])
-        logits = network(torch.cat([embeddings[number] for number in numbers]), normalised)
+        # DeepWalk fixes its vectors only up to a rotation. Without a fresh one, they are learned by heart.
+        q, r = np.linalg.qr(rng.standard_normal((DIMENSIONS, DIMENSIONS), np.float32))
+        inputs = torch.cat([embeddings[number] for number in numbers]) @ tensor(q * np.sign(r.diagonal()))
+        logits = network(inputs, normalised)
         errors = cross_entropy(logits, tensor(truth).float(), reduction="none")
         loss = errors[tensor(chosen)].sum() / max(chosen.sum(), 1)
         optimiser.zero_grad()

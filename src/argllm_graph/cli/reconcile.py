@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -73,9 +74,7 @@ def command(
             raise InputError("A saved result is not judged again. Give the statements with the new input.")
         r = _as_contested(Reconciliation.load(read), db)
     else:
-        if isinstance(read, dict) and (unread := sorted(read.keys() & {"evidence", "context"})):
-            raise InputError(f'The file\'s "{unread[0]}" is not read. Give it with --{unread[0]}.')
-        r = unreconciled(read.get("statements", [read]) if isinstance(read, dict) else read)
+        r = unreconciled(_statements_in(read) if isinstance(read, dict) else read)
         for pair in (*add, *strike):
             r.add(*pair)  # A mistyped number is refused before the wait for a model.
         r = _reconciled(r, context, models, db)
@@ -92,6 +91,16 @@ def command(
         json.dump(r.to_dict(), save, indent=2)
     elif (add or strike) and format == "text" and not as_json:
         note("These edits are not kept. To keep them, add --save FILE.")
+
+
+def _statements_in(fields: dict[str, Any]) -> Any:
+    if "statements" not in fields:
+        return [fields]
+    for key in sorted(fields.keys() - {"statements"}):
+        if key in ("evidence", "context"):
+            raise InputError(f'The file\'s "{key}" is not read. Give it with --{key}.')
+        note(f"The file's {key!r:.60} is not used.")
+    return fields["statements"]
 
 
 def _reconciled(
@@ -129,10 +138,7 @@ def _read(file: str) -> Any:
         with click.open_file(file, "rb") as stream:
             text = read_stream(stream, file, MAX_BYTES).decode("utf-8-sig").strip()
         if suffix in (".csv", ".tsv"):
-            dialect = "excel" if suffix == ".csv" else "excel-tab"
-            rows = csv.DictReader(io.StringIO(text, newline=""), dialect=dialect, strict=True)
-            rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or []]
-            return [row for row in rows if any(row.values())]
+            return [*_rows(text, "excel" if suffix == ".csv" else "excel-tab")]
         with suppress(ValueError):
             return json.loads(text)
         if suffix == ".json" or re.match(r'\[\s*["{]', text):
@@ -148,3 +154,13 @@ def _read(file: str) -> Any:
     except (json.JSONDecodeError, csv.Error, RecursionError) as error:
         kind = "CSV" if isinstance(error, csv.Error) else "JSON"
         raise InputError(f'"{file}" is not valid {kind}: {error}.') from None
+
+
+def _rows(text: str, dialect: str) -> Iterator[dict[str, str]]:
+    rows = csv.DictReader(io.StringIO(text, newline=""), dialect=dialect, strict=True)
+    rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or []]
+    for row in rows:
+        if None in row:
+            raise csv.Error(f"line {rows.line_num} has more values than the header. Quote a text with commas")
+        if any(row.values()):
+            yield row

@@ -67,7 +67,8 @@ def reconcile_with(
     from argllm_graph.tracing import traced
 
     given, context = unreconciled(statements, conflicts), clean_context(context)
-    texts = [statement.text for statement in given.statements]
+    # On one line, a statement cannot pose as another part of a prompt.
+    texts = [" ".join(statement.text.split()) for statement in given.statements]
     places = defaultdict(list)
     for index, text in enumerate(texts):
         places[text].append(index)
