@@ -6,12 +6,14 @@ and model-labelled. Settings were chosen on conflicts-tune.jsonl, and never on c
 
 import json
 import random
+from functools import partial
 from pathlib import Path
 
 import click
 
 from argllm_graph import Verifier
 from argllm_graph.conflicts import reconcile_with
+from argllm_graph.jobs import side_by_side
 
 
 def shuffled_together(rows: list[dict]) -> dict:
@@ -25,11 +27,16 @@ def shuffled_together(rows: list[dict]) -> dict:
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--model")
 @click.option("--together", is_flag=True, help="Shuffle all rows into one long list.")
-def main(files: tuple[Path, ...], model: str | None, together: bool) -> None:
+@click.option("--no-entailment", is_flag=True, help="Ask the language model about every pair.")
+def main(files: tuple[Path, ...], model: str | None, together: bool, no_entailment: bool) -> None:
     rows = [json.loads(line) for file in files for line in file.read_text().splitlines()]
     verifier, right, said, true, calls = Verifier(model), 0, 0, 0, 0
-    for row in [shuffled_together(rows)] if together else rows:
-        r = reconcile_with(verifier, row["statements"])
+    if no_entailment:
+        verifier.resources.entailment = None
+    verifier.resources.load()
+    rows = [shuffled_together(rows)] if together else rows
+    results = side_by_side([partial(reconcile_with, verifier, row["statements"]) for row in rows])
+    for row, r in zip(rows, results, strict=True):
         found, labelled = set(r.conflicts), set(map(tuple, row["conflicts"]))
         for a, b in sorted(found ^ labelled):
             print("wrong: " if (a, b) in found else "missed:", row["statements"][a], row["statements"][b])
