@@ -38,10 +38,10 @@ else:
 agent = create_agent(chat, middleware=[middleware], checkpointer=InMemorySaver())
 thread = {"configurable": {"thread_id": "bats"}}
 
-# A small model must be told to use the tool, or it only says that it did. The record shows what happened.
+# Asked more loosely, a small model may only say that it made the edit. The record shows what happened.
 for request in [
     "Please verify that bats are blind.",
-    "I doubt the objection. Call contest_verification to set the score of A1 to 0.3.",
+    "Please edit the arguments: set the score of A1 to 0.3, and get the new verdict.",
 ]:
     state = agent.invoke({"messages": request}, thread)
     print(f"You: {request}\nAgent: {state['messages'][-1].text}")
