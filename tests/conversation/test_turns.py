@@ -208,3 +208,9 @@ def test_an_argument_is_no_reason_for_the_opposite_verdict(talk):
 )
 def test_a_position_in_a_question_is_counted_and_not_left_to_the_model(talk, question, meant):
     assert talk(question, kind="Question", topic="verdict").startswith(f"{meant} attacks the claim")
+
+
+def test_a_bare_undo_is_not_its_own_reason(talk):
+    talk("drop A2")
+    talk("undo")
+    assert [edit.reason for edit in talk.v.edits] == ["drop A2", None]

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -80,7 +81,7 @@ def command(
         settings["ledger"] = Ledger(db)
     if cache:
         settings["cache"] = SQLiteCache(cache)
-    claims = read_rows(click.get_binary_stream("stdin"), choices["encoding"]) if str(file) == "-" else file
+    claims = read_rows(sys.stdin.buffer, choices["encoding"]) if str(file) == "-" else file
     # Downloads draw their own bars, so they come before ours.
     download = None if choices["scheduler"] else Verifier(**settings).resources.download
     try:

@@ -295,7 +295,7 @@ class _Conversation:
         stated = {grammar.sentence(words.one_line(message)) for message in said}
 
         def reason(edit: Edit) -> str | None:
-            says_it_all = isinstance(edit, Add) and edit.text in stated
+            says_it_all = edit.text in stated if isinstance(edit, Add) else spoken == edit.op
             return edit.reason or self.reason or (None if says_it_all else spoken)
 
         edits = [edit.model_copy(update={"reason": reason(edit)}) for edit in proposals.scored(edits)]
