@@ -152,6 +152,20 @@ def sources(state):
     return [argument["source"] for argument in arguments if argument.get("source")]
 
 
+def test_a_correction_is_told_to_the_agent_and_kept_from_its_user():
+    with Ledger() as ledger:
+        first = agent(LOOK, RIGHT, ledger=ledger)[0].invoke(ASK)["answer_check"]["claims"][0]
+        edits = [
+            {"op": "set_score", "target": "S1", "score": 0.1},
+            {"op": "add", "relation": "attack", "text": "Our atlas is a forgery.", "score": 0.9},
+        ]
+        ledger.save(ledger.get(first["id"]).contest(edits, author="editor"))
+        graph, writer = agent(LOOK, RIGHT, RIGHT, ledger=ledger, mode="revise", max_revisions=1)
+        note = f'Fact check:\n- Contradicted: "{RIGHT}" A reviewer disputes it.'
+        assert graph.invoke(ASK)["messages"][-1].text == f"{RIGHT}\n\n{note}"
+        assert "Our atlas is a forgery." in writer.heard[-1]
+
+
 def test_our_own_tools_are_no_evidence():
     check = agent(("verify_claim", {"claim": RIGHT}), RIGHT)[0].invoke(ASK)["answer_check"]
     assert not check["claims"][0]["settings"]["evidence"]

@@ -226,10 +226,12 @@ def _published(check: Check, revisions: int, runtime: Runtime[Any]) -> Json:
 
 
 def _finding(claim: CheckedClaim, *, quoting: bool) -> str:
-    """A passage is quoted only to the agent: a tool's result may not be meant for its user."""
+    """Only the agent is told a passage or a reviewer's words, which may not be meant for its user."""
     line = f'- {claim.finding.capitalize()}: "{one_line(claim.claim)}"'
     if (objection := claim.objection) is None:
         return line
+    if objection.origin == "precedent" and not quoting:
+        return f"{line} A reviewer disputes it."
     if objection.source and not quoting:
         return f"{line} See {one_line(objection.source.name, 60)}."
     words = objection.source.quote if objection.source else objection.text
