@@ -73,6 +73,17 @@ def test_a_script_stores_a_proposal_only_with_yes(argllm, ledger, answers):
     assert "A1" not in ledger.get(V.id)
 
 
+def test_a_script_overrules_a_verdict_with_its_reason(argllm, ledger, answers):
+    answers["kind"] = "Fact"
+    assert "--reason" in argllm("contest", V.id, "mark it true", "--yes", code=1).stderr
+    overrule = "contest", V.id, "mark it true", "--reason", "The eyes of bats do not work."
+    assert "--yes" in argllm(*overrule, code=1).stderr
+    assert ledger.get(V.id).revision == 0
+    argllm(*overrule, "--yes")
+    assert ledger.get(V.id).verdict == "true"
+    assert ledger.get(V.id)["S2"].text == "The eyes of bats do not work."
+
+
 @pytest.mark.parametrize(("typed", "status"), [("no", 1), ("", 1), ("0.2\nyes", 0)])
 def test_a_terminal_asks_for_a_yes(ledger, server, answers, typed, status):
     answers["commands"] = "lower A1"

@@ -201,9 +201,12 @@ def _talk(
     say = partial(respond, v=v, model=asked.model, preview=asked.preview, author=asked.author, reason=reason)
     terminal = sys.stdin.isatty() and sys.stderr.isatty()
     turn = say(said, memory=None)
+    if reason and turn.memory.get("wanted"):  # "Mark it false" asks for the reason, which is given already.
+        turn = say(reason, memory=turn.memory)
     reading = turn.reading or Reading(question=" ".join(turn.lines) or "That asks for no change.")
     # A what-if has a proposal too, but asks for no edit.
-    if turn.proposal and reading.edits and (yes or (reading.exact and not terminal)):
+    storable = bool(turn.proposal) and reading.kind != "suppose"
+    if storable and (yes or (reading.exact and not terminal)):
         turn = say("yes", memory=turn.memory)
     while terminal and not turn.revised and turn.memory.get("exchanges"):
         click.echo("\n".join(map(one_line, turn.lines)), err=True)
@@ -221,7 +224,8 @@ def _talk(
         print_json(reading.to_dict() | {"proposal": turn.proposal})
     else:
         print_text("\n".join(map(one_line, shown or [reading.question or ""])))
-    note("Nothing was stored." + " To store this, pass --yes." * bool(turn.proposal and reading.edits))
+    hint = " To store this, pass --yes." * storable
+    note("Nothing was stored." + (hint or " Give it with --reason." * bool(turn.memory.get("wanted"))))
     raise SystemExit(1)
 
 
