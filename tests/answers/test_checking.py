@@ -149,3 +149,18 @@ def test_the_command_refuses_standard_input_past_the_limit_of_a_file(monkeypatch
     monkeypatch.setattr("argllm_graph.evidence.sources.MAX_FILE_BYTES", 5)
     result = CliRunner().invoke(main, ["check", "-"], input="Bats can see.")
     assert (result.exit_code, "larger than" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("island", "verdict"), [("Tolvay", "true"), ("Hesker", "false"), ("it", "undecided")]
+)
+def test_the_question_says_which_of_two_sections_is_meant(island, verdict):
+    source = "# Tolvay\nThe crossing takes 35 minutes.\n\n# Hesker\nThe crossing takes 80 minutes."
+    model = Scripted()
+    model.override = lambda system, question: (
+        {"Against" if "80" in question else "For": 1.0}
+        if "takes 35" in question.partition("Text: ")[0] and kind_of(system, question) == "side"
+        else None
+    )
+    result = check("The crossing takes 35 minutes.", model, question=f"How far is {island}?", evidence=source)
+    assert result.verdict == verdict

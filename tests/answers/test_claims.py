@@ -29,7 +29,7 @@ def test_only_the_model_says_what_makes_no_claim():
     text = "Feel free to take 12 tablets! Have a great day."
     labels = {"Feel free to take 12 tablets!": {"Advice": 1.0}, "Have a great day.": {"Wish": 1.0}}
     found = find(text, reader(label=labels))
-    assert found.claims == [("Feel free to take 12 tablets!", (0, 29))]
+    assert found.claims == [("Feel free to take 12 tablets!", (0, 29), "")]
     assert [(part.text, part.reason) for part in found.skipped] == [("Have a great day.", "no claim")]
 
 
@@ -42,7 +42,7 @@ def test_a_doubtful_piece_is_checked_unless_a_second_look_clears_it(second, chec
 def test_a_sentence_may_make_several_claims_at_one_span():
     restated = {"It is old and has 3 rivers.": "- Rome is old.\n- Rome has 3 rivers."}
     found = find("Rome is big. It is old and has 3 rivers.", reader(restate=restated))
-    assert found.claims[1:] == [("Rome is old.", (13, 40)), ("Rome has 3 rivers.", (13, 40))]
+    assert found.claims[1:] == [("Rome is old.", (13, 40), ""), ("Rome has 3 rivers.", (13, 40), "")]
 
 
 @pytest.mark.parametrize(
@@ -103,3 +103,18 @@ def test_the_model_reads_little_past_the_limit():
     found = find(" ".join(f"Rome has {n} hills." for n in range(500)), model, most=2)
     assert (len(found.claims), {part.reason for part in found.skipped}) == (2, {"limit"})
     assert len(found.skipped) == 498 and len(model.questions) < 15
+
+
+def test_a_restatement_adds_neither_the_background_nor_a_courtesy():
+    assert claims("It opened.", "Any cafe?", restate={"It opened.": "It opened.\nThere is a cafe."}) == [
+        "It opened."
+    ]
+    replies = {
+        "restate": {"Ring at 9, take care.": "Ring at 9.\nTake care!"},
+        "doubt": {"Take care!": {"No": 1}},
+    }
+    assert claims("Ring at 9, take care.", "When?", **replies) == ["Ring at 9."]
+
+
+def test_a_bare_answer_is_never_checked_without_its_question():
+    assert claims("Lisbon", "Which city?", label={"Lisbon": {"Answer": 1.0}}) == ["Which city? Lisbon"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from langchain_core.runnables import RunnableConfig
 
-from argllm_graph.answers.claims import Claim, find_claims
+from argllm_graph.answers.claims import Claim, find_claims, narrowed
 from argllm_graph.answers.result import Check, CheckedClaim, Skipped
 from argllm_graph.errors import ArgLLMError, InputError
 from argllm_graph.evidence import Evidence, EvidenceLike
@@ -65,16 +65,20 @@ def check_with(
         raise InputError(f"The question must be a string, not {type(question).__name__}.")
     context = clean_context(context)
     indexed = None if evidence is None else Evidence(evidence)
+    set_aside: list[Usage] = []
 
     def verify(claim: Claim) -> Verification:
         v = verifier.verify(claim.text, context, indexed, store=False)
+        if named := narrowed(claim, v):
+            set_aside.append(v.usage)
+            v = verifier.verify(named, context, indexed, store=False)
         if on_claim:
             on_claim(CheckedClaim(v, claim.span))
         return v
 
     def work() -> Check:
         claims, skipped, usage = find_claims(text, question, max_claims, verifier.resources)
-        jobs = {claim.text: partial(tried, verify, claim) for claim in claims}
+        jobs = {(claim.text, claim.topic): partial(tried, verify, claim) for claim in claims}
         made = side_by_side(list(jobs.values()), lambda done: on_progress and on_progress(done, len(jobs)))
         verifications = [v for v in made if isinstance(v, Verification)]
         if made and not verifications:
@@ -85,11 +89,11 @@ def check_with(
 
         checked, outcomes = [], dict(zip(jobs, made, strict=True))
         for claim in claims:
-            if isinstance(outcome := outcomes[claim.text], Verification):
+            if isinstance(outcome := outcomes[claim.text, claim.topic], Verification):
                 checked.append(CheckedClaim(outcome, claim.span))
             else:
                 skipped.append(Skipped(text[slice(*claim.span)], claim.span, "failed", str(outcome)))
-        usage += sum((v.usage for v in verifications), Usage())
+        usage += sum([*set_aside, *(v.usage for v in verifications)], Usage())
         return Check(checked, sorted(set(skipped), key=lambda part: part.span), usage)
 
     return traced("check", work, {"text": text, "question": question}, config)

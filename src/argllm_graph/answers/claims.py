@@ -15,7 +15,7 @@ from argllm_graph.models import Choose, Reply, Request, Write, total_usage
 from argllm_graph.prompts import answers as prompts
 from argllm_graph.resources import Resources
 from argllm_graph.sentences import Span, sentence_spans, terms, wording
-from argllm_graph.verification import MAX_CLAIM, Usage
+from argllm_graph.verification import CLAIM, MAX_CLAIM, Usage, Verification
 from argllm_graph.verification.words import one_line
 
 MAY_CLAIM = 0.45
@@ -38,6 +38,8 @@ _OPENER = re.compile(r"(\w+(?: \w+)?)(?:[,:;，—]| [-–] )")  # noqa: RUF001
 class Claim(NamedTuple):
     text: str
     span: Span
+    topic: str
+    """The question and the headings that it was made under."""
 
 
 class Found(NamedTuple):
@@ -80,10 +82,6 @@ class _Placed:
         return Choose(template.fill(question=self.question, piece=text), prompts.KINDS, may_refuse=True)
 
     @property
-    def doubting(self) -> Choose:
-        return Choose(prompts.MAY_BE_FALSE.fill(piece=self.piece.text), ("Yes", "No"), may_refuse=True)
-
-    @property
     def restating(self) -> Write | None:
         """A row has its column names already, and a short first sentence has nothing to point back to."""
         text = self.piece.text
@@ -124,8 +122,24 @@ def find_claims(text: str, question: str | None, most: int, resources: Resources
     for place, statements in zip(placed, reader.claims_of(placed), strict=True):
         if not statements or len(claims) + len(statements) > most:
             skip(place.piece.span, "limit" if statements else "no claim")
-        claims += [Claim(statement, place.piece.span) for statement in statements]
+        topic = " ".join([place.question, *place.piece.under])
+        claims += [Claim(statement, place.piece.span, topic) for statement in statements]
     return Found(claims[:most], skipped, total_usage(list(reader.replies.values())))
+
+
+def narrowed(claim: Claim, v: Verification) -> str | None:
+    """The claim under the heading that its topic names, if sections of the evidence tied over it.
+
+    "The crossing takes 15 minutes" is true of one ferry and false of the next. The question says which.
+    """
+    quoted = [a.source for a in v.arguments if a.parent == CLAIM and a.source and a.strength >= 0.5]
+    headings = {source.headings[-1] for source in quoted if source.headings}
+    if v.verdict != "undecided" or len(headings) < 2:
+        return None
+    named = {heading: _lost(heading, "") - _lost(heading, claim.topic) for heading in headings}
+    best, second = sorted(headings, key=lambda heading: -len(named[heading]))[:2]
+    text = f"{best}: {claim.text}"
+    return text if len(named[best]) > len(named[second]) and len(text) <= MAX_CLAIM else None
 
 
 def _in_place(pieces: Sequence[Piece], question: str) -> Iterator[_Placed]:
@@ -167,16 +181,20 @@ class _Reader:
         unsure = {
             p for p in claiming if self._chance(p.labelling, *prompts.CLAIMING) < SURE and not p.is_opening
         }
-        self._ask([*comparisons.values(), *(place.doubting for place in claiming if place in unsure)])
+        # A restatement may split off a "Take care!" that shared its sentence with a fact.
+        scraps = [c for claims in restated.values() for c in claims[1:] if len(c) <= BARE and c.endswith("!")]
+        again = [*(place.piece.text for place in claiming if place in unsure), *scraps]
+        self._ask([*comparisons.values(), *map(_doubting, again)])
+        idle = {words for words in again if self._chance(_doubting(words), "Yes") < SURELY_NOT}
 
         claims: dict[_Placed | None, list[str]] = {}
         for place, statements in restated.items():
-            if place in unsure and self._chance(place.doubting, "Yes") < SURELY_NOT:
+            if place in unsure and place.piece.text in idle:
                 continue
             kept = place not in comparisons or self._chance(comparisons[place], "Same", unknown=0) >= KEPT
             if not (kept and _keeps_figures_and_names(place, statements)):
                 statements = [_as_written(place, statements)]
-            claims[place] = [_under_its_heading(place.piece, statement) for statement in statements]
+            claims[place] = [_under_its_heading(place.piece, s) for s in statements if s not in idle]
         return [list(dict.fromkeys(claims.get(p.opener, []) + claims.get(p, []))) for p in placed]
 
     def _ask(self, requests: Sequence[Request | None]) -> None:
@@ -200,7 +218,12 @@ class _Reader:
         if (reply := self.replies[request]).refused or reply.cut_off:
             return []
         lines = (re.sub(r"^\s*(?:[-*•]|\d\.)\s+", "", line).strip() for line in reply.text.splitlines())
-        return list(dict.fromkeys(line for line in lines if wording(line) and len(line) <= MAX_CLAIM))
+        claims = list(dict.fromkeys(line for line in lines if wording(line) and len(line) <= MAX_CLAIM))
+        copies = [claim for claim in claims if wording(claim) == wording(place.piece.text)]
+        if place.is_bare and self._chance(place.labelling, "Answer") >= SURE:
+            return [claim for claim in claims if claim not in copies]  # Any mention would prove "Lisbon".
+        # Beside a line that is the whole piece, any other has come from the background.
+        return copies[:1] or claims
 
     def _doubtful(self, restated: dict[_Placed, list[str]]) -> list[_Placed]:
         """The pieces whose words were changed, but for those that the entailment model finds unharmed."""
@@ -218,6 +241,10 @@ class _Reader:
             )
             if attack > 0.5 or (support < 0.5 and _lost(piece, claims) and not place.is_bare)
         ]
+
+
+def _doubting(words: str) -> Choose:
+    return Choose(prompts.MAY_BE_FALSE.fill(piece=words), ("Yes", "No"), may_refuse=True)
 
 
 def _lost(text: str, other: str) -> set[str]:

@@ -91,7 +91,7 @@ class AnswerGuard(AgentMiddleware[GuardState, Any]):
             return dict(_NEW_TURN)
         check = self._check(answer, state)
         if note := _note(check):  # The stream has had this message, and would not send it again.
-            push_message(AIMessageChunk(note, id=answer.id), state_key=None)
+            push_message(AIMessageChunk(content=note, id=answer.id), state_key=None)
         return {"messages": [_annotated(answer, check)], KEY: _published(check, 0, runtime), **_NEW_TURN}
 
     async def aafter_agent(self, state: GuardState, runtime: Runtime[Any]) -> Json:
