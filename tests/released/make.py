@@ -15,6 +15,7 @@ from langgraph.types import Command
 from argllm_graph import Ledger, Verifier, create_verifier
 from argllm_graph.batch import verify_file
 from argllm_graph.chat import create_chat
+from argllm_graph.models.profiles import SMOLLM2
 from argllm_graph.tools import VerificationMiddleware
 from tests.scripted import Scripted
 from tests.tools import agents
@@ -46,10 +47,11 @@ def edited_record():
         {"op": "set_relation", "target": "S2", "relation": "attack"},
         remove("S2.S1"),
         remove("S2"),
-        UNDO,
     ]
     v = verifier.contest(v, by_a_person, author="reviewer")
-    return verifier.contest(v, by_an_agent, actor="agent", author="assistant")
+    for edit in [*by_an_agent, UNDO]:
+        v = verifier.contest(v, edit, actor="agent", author="assistant")
+    return v.sign("rejected", author="reviewer", reason="The agent went too far.")
 
 
 def store_ledger(path, record):
@@ -80,7 +82,7 @@ def store_agent(path):
 def store_chat(path):
     with SqliteSaver.from_conn_string(str(path)) as saver:
         chat = create_chat(Scripted(), checkpointer=saver, author="reviewer")
-        for words in ("Cats purr.", "Bats are blind.", "set A1 to 0.3", "what if S1 were 0.9?"):
+        for words in ("verify Cats purr.", "verify Bats are blind.", "set A1 to 0.3", "what if S1 were 0.9?"):
             chat.invoke({"messages": [("user", words)]}, THREAD, durability="exit")
 
 
@@ -91,6 +93,19 @@ def store_batch(path):
 
     with suppress(KeyboardInterrupt):
         verify_file(CLAIMS, path, Scripted(), concurrency=1, on_progress=stop_halfway)
+
+
+def store_desk(path):
+    """A correction, its sign-off, a verification that draws on it, and a retired source."""
+    with Ledger(path) as ledger:
+        verifier = Verifier(Scripted(), ledger=ledger)
+        v = verifier.verify(CLAIMS[0])
+        verifier.contest(
+            v, [remove("A1"), add("support", 0.9, text="These bats have no eyes.")], author="editor"
+        )
+        ledger.sign(v.id, "approved", author="editor", reason="Seen.")
+        verifier.verify(CLAIMS[0])
+        ledger.retire("leaflet", author="editor", reason="Out of print.")
 
 
 def main():
@@ -104,6 +119,8 @@ def main():
         "agent.db": store_agent,
         "chat.db": store_chat,
         "batch.jsonl": store_batch,
+        "desk.db": store_desk,
+        "calibration.json": SMOLLM2.calibration.write,
     }
     for name, store in stores.items():
         if not (path := folder / name).exists():

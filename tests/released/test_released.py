@@ -11,10 +11,12 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
-from argllm_graph import Ledger, Verification, create_verifier
+from argllm_graph import Ledger, Verification, create_verifier, verify
 from argllm_graph.batch import verify_file
 from argllm_graph.chat import create_chat
+from argllm_graph.models.calibration import Calibration
 from argllm_graph.tools import VerificationMiddleware
+from argllm_graph.verification import standing
 from tests.released.make import BOTH_PAUSED, CLAIMS, PAUSED, THREAD
 from tests.scripted import Scripted
 from tests.tools import agents
@@ -63,6 +65,10 @@ def assert_keeps(now, stored):
         assert now == (pytest.approx(stored, abs=1e-12) if isinstance(stored, float) else stored)
 
 
+def unsigned(record):
+    return {name: value for name, value in record.items() if name != "sign_offs"}
+
+
 def test_this_release_has_stored_its_files():
     assert version("argllm-graph") in RELEASES, "Run python -m tests.released.make"
 
@@ -78,9 +84,9 @@ def test_the_record_opens_whole(record):
 
 def test_the_records_edits_replay_and_can_be_undone(record):
     v = Verification.load(record)
-    assert v.at(0).replay(v.edits) == v
-    standing = v.revision - 2  # Less the undo, and the edit that it took back.
-    assert v.contest([UNDO] * standing).arguments == v.at(0).arguments
+    assert v.at(0).replay(v.edits).with_sign_offs(v.sign_offs) == v
+    calls = {edit.group or edit.id for edit in standing(v.edits)}
+    assert v.contest([UNDO] * len(calls)).arguments == v.at(0).arguments
 
 
 def test_the_ledger_opens_whole_and_takes_more_edits(release, record):
@@ -99,7 +105,7 @@ def test_the_paused_review_opens_whole_and_ends_without_a_model(saver):
     (pause,) = graph.get_state(THREAD).interrupts
     shown = pause.value["argllm"]["verification"]
     assert (shown["revision"], shown["verdict"]) == (1, "undecided")
-    assert_keeps(graph.invoke(Command(resume="approve"), THREAD)["verification"], shown)
+    assert_keeps(graph.invoke(Command(resume="approve"), THREAD)["verification"], unsigned(shown))
     assert graph.get_state(THREAD).next == ()
 
 
@@ -123,11 +129,12 @@ def test_the_agents_thread_opens_whole_and_takes_more_edits(opened):
 def test_the_agents_paused_reviews_end_on_what_was_shown(opened, thread, revisions):
     agent = agents.agent(VerificationMiddleware("no such model", review=True), opened("agent.db"))
     pauses = agent.get_state(thread).interrupts
-    state = agent.invoke(Command(resume={pause.id: "approve" for pause in pauses}), thread)
+    answers = {p.id: {"decisions": [{"type": "approve"}] * len(p.value["action_requests"])} for p in pauses}
+    state = agent.invoke(Command(resume=answers), thread)
     records = [message.artifact for message in agents.results(state)]
     assert [record["revision"] for record in records] == revisions
-    if len(pauses) == len(records):
-        assert_keeps(records, [pause.value["argllm"]["verification"] for pause in pauses])
+    shown = [r for p in pauses for r in (p.value["argllm"], *p.value["argllm"].get("others", []))]
+    assert_keeps(records, [unsigned(review["verification"]) for review in shown])
 
 
 def test_the_chat_opens_whole_and_goes_on(opened):
@@ -156,3 +163,20 @@ def test_the_half_finished_batch_keeps_its_rows_and_does_the_rest(release, monke
     assert (tally.resumed, tally.done, rows[:2]) == (2, 4, stored)
     assert [Verification.load(row).claim for row in rows] == CLAIMS
     assert not any(CLAIMS[0] in question for question in model.questions)
+
+
+def test_the_calibration_opens_whole(release):
+    path = release / "calibration.json"
+    assert_keeps(Calibration.read(path).to_dict(), json.loads(path.read_text()))
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(Path(__file__).parent.glob("*/desk.db")), ids=lambda p: p.parent.name
+)
+def test_sign_offs_corrections_and_retired_sources_still_hold(stored, tmp_path):
+    with Ledger(shutil.copy(stored, tmp_path)) as ledger:
+        later, corrected = (ledger.get(line.id) for line in ledger.list())
+        assert (corrected.decision, corrected.sign_offs[0].reason) == ("approved", "Seen.")
+        assert (later.precedents, later.verdict) == ([corrected.id], "true")
+        assert [retired.source for retired in ledger.retired()] == ["leaflet"]
+        assert verify(corrected.claim, Scripted(), ledger=ledger).precedents == [corrected.id]
