@@ -205,3 +205,9 @@ def test_a_look_alike_gives_way_only_if_it_can_hold_beside_the_passage_that_is_m
     }
     verifier.resources.entailment._side = lambda *pair: sides.get(pair, "Neither")
     assert verifier.verify(dogs, evidence=[bags, dogs]).verdict == verdict
+
+
+def test_two_doubtful_readers_do_not_pass_a_claim():
+    verifier = with_two_readers({}, lambda question: {"True": 0.4, "Unknown": 0.6})
+    verifier.resources.entailment.read = lambda pairs: [(0.6, 0.0, 0.4)] * len(pairs)
+    assert verifier.verify(CLAIM, evidence="Bats bump into walls.").verdict == "undecided"

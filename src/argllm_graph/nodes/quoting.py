@@ -141,6 +141,8 @@ class Quoter:
         if opinion is None or quote.is_final:
             return quote.relation, max(quote.reading)
         support = self.scale.support(quote.reading.support, opinion.support)
+        if quote.reading.support < NEARLY and opinion.support < LIKELY:
+            support = min(support, TAKES_A_SIDE)  # Two doubts do not add up to a pass.
         attack = self.scale.attack(quote.reading.attack, opinion.attack)
         # The second reader may find support that the first one missed, but not where it saw a contradiction.
         supports = support > attack and quote.reading.attack < LIKELY
