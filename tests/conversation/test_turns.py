@@ -214,3 +214,8 @@ def test_a_bare_undo_is_not_its_own_reason(talk):
     talk("drop A2")
     talk("undo")
     assert [edit.reason for edit in talk.v.edits] == ["drop A2", None]
+
+
+def test_that_argument_is_the_only_one_that_there_is():
+    talk = Talk(tree(S1=0.6))
+    assert talk("where does that argument come from?", kind="Question", topic="it").startswith("S1 supports")

@@ -48,6 +48,8 @@ class References:
             return [CLAIM]
         if topic == "it" and self.it:
             return [self.it]
+        if topic == "it" and len(self.v.arguments) == 2:
+            return [self.v.arguments[1].id]
         if topic in _ANOTHER and self.it:
             return [self._another(self.v[self.it], said)]
         if topic in ("?", "it", *_ANOTHER):
