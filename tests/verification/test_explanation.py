@@ -63,3 +63,10 @@ def test_an_explanation_reads_as_sentences():
         "  S1: Text of S1.",
         "To make it true: lower A1 from 0.90 to 0.41.",
     ]
+
+
+def test_a_step_that_is_needed_several_times_is_said_once():
+    (flip,) = tree(0.02, settings={"semantics": "euler"}).explain().flips
+    assert len(flip.edits) > 2
+    assert flip.description.count("scored 1.00") == 1
+    assert f"scored 1.00 ({sum(edit.score == 1 for edit in flip.edits)} times)" in flip.description

@@ -7,6 +7,7 @@ direction, and bisection finds how far it must go. Scores move in hundredths, as
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
@@ -49,7 +50,9 @@ def find_flips(v: Verification) -> list[Flip]:
         for edits in _Search(v, goal).proposals():
             flipped = v.contest(edits)
             if flipped.verdict == goal:
-                description = words.listed([_in_words(edit, scores) for edit in edits], most=6)
+                steps = Counter(_in_words(edit, scores) for edit in edits)
+                said = [step if times == 1 else f"{step} ({times} times)" for step, times in steps.items()]
+                description = words.listed(said, most=6)
                 flips.append(
                     Flip(verdict=goal, strength=flipped.strength, edits=edits, description=description)
                 )
