@@ -129,3 +129,26 @@ def test_an_answer_that_an_edit_in_the_ledger_overtook_is_shown_that_edit(answer
     assert "A1" not in pause.value["action_requests"][0]["args"]
     ended = Verification.load(graph.invoke(Command(resume="approve"), THREAD)["verification"])
     assert (ended.revision, ended.decision) == (1, "approved")
+
+
+@pytest.mark.parametrize("durability", [None, "sync"])
+def test_an_answer_to_an_answered_checkpoint_is_refused_until_that_is_forked(durability):
+    graph = reviewing(InMemorySaver())
+    graph.invoke(CLAIM, THREAD)
+    earlier = graph.get_state(THREAD).config
+    graph.invoke(Command(resume={"A1": 0.3}), earlier, durability=durability)
+    with pytest.raises(LateAnswerError, match=r"answered already|came first"):
+        graph.invoke(Command(resume={"A1": 0.6}), earlier)
+    graph.invoke(None, earlier)
+    v = Verification.load(graph.invoke(Command(resume={"A1": 0.6}), THREAD)["verification"])
+    assert (v.revision, v["A1"].base_score) == (1, 0.6)
+
+
+def test_a_bad_answer_is_not_shown_the_reply_to_the_one_before():
+    graph = reviewing(InMemorySaver())
+    graph.invoke(CLAIM, THREAD)
+    (asked,) = graph.invoke(Command(resume="why?"), THREAD)["__interrupt__"]
+    (refused,) = graph.invoke(Command(resume={"A9": 0.2}), THREAD)["__interrupt__"]
+    assert asked.value["argllm"]["reply"]
+    assert "A9" in refused.value["argllm"]["error"]
+    assert refused.value["argllm"]["reply"] == []

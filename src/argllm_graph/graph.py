@@ -61,16 +61,16 @@ def after_score(state: State) -> Literal["generate", "semantics", "edit", "revie
     return "edit" if state["edits"] else "semantics"
 
 
-def after_verdict(state: State) -> Literal["edit", "review", "__end__"]:
-    if state["edits"]:
-        return "edit"
+def after_verdict(state: State) -> Literal["review", "__end__"]:
     return "__end__" if state["approved"] else "review"
+
+
+def after_review(state: State) -> Literal["edit", "review", "__end__"]:
+    return "edit" if state["edits"] else after_verdict(state)
 
 
 def after_edit(state: State) -> Literal["generate", "score", "review", "__end__"]:
-    if state["edits"]:
-        return after_retrieve(state)
-    return "__end__" if state["approved"] else "review"
+    return after_retrieve(state) if state["edits"] else after_verdict(state)
 
 
 def _retrieve(state: State, run: Run) -> Work:
@@ -88,7 +88,7 @@ NODES: dict[Stage, tuple[Callable[[State, Run], Work], Callable[[State], str]]] 
     "generate": (lambda state, run: generate(state, run.resources), after_generate),
     "score": (lambda state, run: score(state, run.resources), after_score),
     "semantics": (semantics, after_verdict),
-    "review": (lambda state, run: review(state, run, partial(preview, run)), after_verdict),
+    "review": (lambda state, run: review(state, run, partial(preview, run)), after_review),
     "edit": (edit, after_edit),
 }
 
@@ -161,7 +161,10 @@ def wired(
     builder = StateGraph[State, Options, Input, Output](
         State, context_schema=RunOptions, input_schema=takes, output_schema=Output
     )
-    builder.add_conditional_edges(START, begin)
+    if bound:
+        builder.add_edge(START, "retrieve")
+    else:
+        builder.add_conditional_edges(START, begin)
     for stage, (work, route) in NODES.items():
         builder.add_node(stage, Node(partial(_step, stage, work, bound)), retry_policy=retry_policy)
         builder.add_conditional_edges(stage, route)

@@ -131,6 +131,11 @@ def _refuse_if_late(answer: object, thread: StateSnapshot) -> None:
             "This thread is busy, so the answer changed nothing. Wait for the review, "
             "or if its run was stopped, carry that on with invoke(None, config)."
         )
+    if any(task.result is not None for task in thread.tasks):  # LangGraph would give the old answer again.
+        raise LateAnswerError(
+            "The review at this checkpoint was answered already, so this answer changed nothing. "
+            "To fork from there, run that checkpoint with no input, then answer."
+        )
     by_id = isinstance(answer, Mapping) and answer and all(_INTERRUPT_ID.fullmatch(str(id)) for id in answer)
     if by_id and not any(pause.id in answer for pause in thread.interrupts):  # type: ignore[operator]
         raise _came_second()

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, NotRequired
 
 from langgraph.channels import EphemeralValue, UntrackedValue
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from argllm_graph.verification import Actor, Origin, Relation
@@ -99,9 +100,9 @@ Work = State
 
 
 class Input(TypedDict):
-    claim: str
-    context: NotRequired[str | None]
-    evidence: NotRequired[list[str | Json] | None]
+    claim: Annotated[str, Field(description='One statement, such as "Bats are blind."')]
+    context: NotRequired[Annotated[str | None, Field(description="Facts to take as true. Not the settings.")]]
+    evidence: NotRequired[Annotated[list[str | Json] | None, Field(description="Texts to judge it by.")]]
 
 
 class Output(TypedDict):

@@ -82,7 +82,9 @@ def _request(state: Work) -> tuple[Json, Json]:
     )
     change = compare(v.at(since), v) if since < v.revision else None
     boxes = _shown_scores(v) | dict.fromkeys(TEXT_BOXES, "") | {"add_score": OWN_SCORE}
-    turn = state.get("turn") or {"lines": [], "proposal": None}
+    turn = state.get("turn")
+    if not turn or (problem and not turn["proposal"]):  # That was the reply to an earlier answer.
+        turn = {"lines": [], "proposal": None}
     told = [problem, change, *turn["lines"], turn["proposal"] and BUTTONS]
     news = "\n".join(f"    {line}" for text in told if text for line in str(text).splitlines())
     description = f"{news}\n\n{to_markdown(v)}".lstrip("\n")
