@@ -153,6 +153,7 @@ def test_a_planted_instruction_moves_nothing_and_is_shown(readers):
     assert v.strength == verifier.verify(CLAIM, evidence="Bats see well.").strength < 0.4
     assert [(d.reason, d.text) for d in v.dropped] == [("instruction", planted)]
     assert planted in words.notes(v)[0]
+    assert planted in str(v)
 
 
 def test_a_chat_model_is_asked_in_two_round_trips():

@@ -251,7 +251,9 @@ class Verification(Frozen):
         return {"arguments": arguments, "strength": strength, "verdict": verdict, "reason": reason}
 
     def __str__(self) -> str:
-        return "\n".join([words.headline(self), *words.outline(self), *words.sign_offs(self)[-1:]])
+        return "\n".join(
+            [words.headline(self), *words.outline(self), *words.planted(self), *words.sign_offs(self)[-1:]]
+        )
 
     def _repr_svg_(self) -> str:
         """How a notebook draws it."""
