@@ -11,6 +11,8 @@ since SmolLM3's leaves tool calls out of the conversation. The embedded default 
     python llama.cpp/convert_hf_to_gguf.py "$weights" --outtype q8_0 --outfile smollm3.gguf
     llama-server -m smollm3.gguf -c 4096 --chat-template-file examples/smollm3.jinja
     python examples/agent.py http://127.0.0.1:8080/v1
+
+That model is a clumsy agent: it makes the edit, but may also verify the claim afresh and report that.
 """
 
 import os
@@ -28,9 +30,7 @@ if not model or model.startswith("huggingface:"):
     sys.exit(__doc__)
 
 if model.startswith("http"):
-    chat = ChatOpenAI(
-        base_url=model, model="local", api_key="none", temperature=0, max_tokens=300, timeout=3600
-    )
+    chat = ChatOpenAI(base_url=model, model="local", api_key="none", temperature=0, max_tokens=300)
     middleware = VerificationMiddleware(DEFAULT_MODEL)
 else:
     chat, middleware = model, VerificationMiddleware(model)
