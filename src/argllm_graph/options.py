@@ -69,7 +69,7 @@ class Options(BaseModel):
         try:
             return validate(depth)
         except ValidationError:
-            raise InputError('The depth is a whole number from 0 to 12, or "auto".') from None
+            raise ValueError('it must be a whole number from 0 to 12, or "auto"') from None
 
     @model_validator(mode="after")
     def _fits_a_record(self) -> Self:
