@@ -13,7 +13,7 @@ from threading import Lock
 
 from argllm_graph import Verifier
 from argllm_graph.answers import check_with
-from argllm_graph.jobs import side_by_side
+from argllm_graph.threads import side_by_side
 
 HERE = Path(__file__).parent
 

@@ -13,7 +13,7 @@ import click
 
 from argllm_graph import Verifier
 from argllm_graph.conflicts import reconcile_with
-from argllm_graph.jobs import side_by_side
+from argllm_graph.threads import side_by_side
 
 
 def shuffled_together(rows: list[dict]) -> dict:

@@ -31,7 +31,7 @@ from argllm_graph.nodes.semantics import semantics
 from argllm_graph.options import Options
 from argllm_graph.resuming import guarded
 from argllm_graph.run import Review, Run, VerifierSettings
-from argllm_graph.state import PROGRESS, Input, Output, Stage, State, Work, event_for
+from argllm_graph.state import PROGRESS, Input, Output, Stage, State, event_for
 from argllm_graph.threads import check_cancelled, in_thread
 from argllm_graph.verification import Actor, Edit, Verification, new_id
 
@@ -73,7 +73,7 @@ def after_edit(state: State) -> Literal["generate", "score", "review", "__end__"
     return after_retrieve(state) if state["edits"] else after_verdict(state)
 
 
-def _retrieve(state: State, run: Run) -> Work:
+def _retrieve(state: State, run: Run) -> State:
     # Only Python can make an `Evidence`, so input that came as JSON is never more than text.
     given = state.get("evidence")
     evidence = given if given is None or isinstance(given, Evidence) else Evidence(text_evidence(given))
@@ -83,7 +83,7 @@ def _retrieve(state: State, run: Run) -> Work:
     return recall(start, run.ledger, run.resources) if run.ledger and run.precedents else start(None)
 
 
-NODES: dict[Stage, tuple[Callable[[State, Run], Work], Callable[[State], str]]] = {
+NODES: dict[Stage, tuple[Callable[[State, Run], State], Callable[[State], str]]] = {
     "retrieve": (_retrieve, after_retrieve),
     "generate": (lambda state, run: generate(state, run.resources), after_generate),
     "score": (lambda state, run: score(state, run.resources), after_score),
@@ -113,7 +113,7 @@ def create_verifier(
     return guarded(graph) if isinstance(checkpointer, BaseCheckpointSaver) else graph
 
 
-def invoke(run: Run, state: State, config: RunnableConfig | None, **how: Any) -> Work:
+def invoke(run: Run, state: State, config: RunnableConfig | None, **how: Any) -> State:
     """Run from a claim, or from edits, as a child of the caller's trace and apart from its checkpoints."""
     # Given a thread of its own, LangGraph does not number this run among the subgraphs of the calling node.
     around = ensure_config(config)["configurable"].items()
@@ -178,7 +178,7 @@ class RunOptions(Options):
         super().__init__(**Options().replacing(given).model_dump(exclude_unset=True))
 
 
-def _step(stage: Stage, work: Callable[[State, Run], Work], bound: Run | None, state: State) -> State:
+def _step(stage: Stage, work: Callable[[State, Run], State], bound: Run | None, state: State) -> State:
     check_cancelled()
     runtime = get_runtime()
     run: Any = bound or runtime.context

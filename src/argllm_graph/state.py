@@ -95,10 +95,6 @@ class State(TypedDict, total=False):
     """The state has changed since the run last paused. It is not checkpointed, so a resume finds it unset."""
 
 
-Work = State
-"""What a node changes of it."""
-
-
 class Input(TypedDict):
     claim: Annotated[str, Field(description='One statement, such as "Bats are blind."')]
     context: NotRequired[Annotated[str | None, Field(description="Facts to take as true. Not the settings.")]]
@@ -117,10 +113,10 @@ class Event(TypedDict):
     arguments: list[Candidate]
 
 
-def event_for(stage: Stage, state: Work) -> Event:
+def event_for(stage: Stage, state: State) -> Event:
     so_far = [] if stage == "retrieve" else state["candidates"]
     return {"stage": stage, "message": PROGRESS[stage], "arguments": so_far}
 
 
-def blank_slate() -> Work:
+def blank_slate() -> State:
     return {"retrieved": None, "topics": [], "candidates": [], "dropped": [], "usage": {}, "settings": {}}

@@ -1,15 +1,17 @@
-"""Run blocking work on threads, and stop it when its caller has gone."""
+"""Run blocking work on threads, side by side, and stop it when its caller has gone."""
 
 import asyncio
 import contextvars
 import threading
 from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Executor, Future, as_completed, wait
 from contextlib import suppress
 from functools import partial, wraps
 from queue import Empty, SimpleQueue
 from typing import Any, ParamSpec, Self, TypeVar
+
+from argllm_graph.errors import ArgLLMError, InputError, ModelError, ModelUnavailableError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -150,3 +152,31 @@ def fan_out(
     for _ in range(len(queue)):
         pool.submit(drain)
     return futures
+
+
+AT_ONCE = 16
+"""So many claims fill the forward passes of local weights. More would only be more to lose."""
+
+
+def side_by_side(jobs: Sequence[Callable[[], T]], on_done: Callable[[int], object] | None = None) -> list[T]:
+    """The results in order. `on_done` hears how many are done. An error cancels the other jobs."""
+    pool, scope = DaemonPool(AT_ONCE, "argllm-job"), Cancellation()
+    futures = [pool.submit(scope.run, job) for job in jobs]
+    try:
+        for count, future in enumerate(as_completed(futures), start=1):
+            future.result()
+            if on_done:
+                on_done(count)
+        return [future.result() for future in futures]
+    finally:
+        scope.cancel()
+
+
+def tried(work: Callable[..., T], *arguments: object) -> T | ArgLLMError:
+    """The result, or an error that concerns this job alone."""
+    try:
+        return work(*arguments)
+    except ModelUnavailableError:
+        raise
+    except (ModelError, InputError) as error:
+        return error

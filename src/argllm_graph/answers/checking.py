@@ -10,9 +10,8 @@ from argllm_graph.answers.claims import Claim, find_claims, narrowed
 from argllm_graph.answers.result import Check, CheckedClaim, Skipped
 from argllm_graph.errors import ArgLLMError, InputError
 from argllm_graph.evidence import Evidence, EvidenceLike
-from argllm_graph.jobs import side_by_side, tried
 from argllm_graph.models import ModelLike
-from argllm_graph.threads import async_twin, check_cancelled
+from argllm_graph.threads import async_twin, check_cancelled, side_by_side, tried
 from argllm_graph.tracing import traced
 from argllm_graph.verification import Usage, Verification, clean_context
 from argllm_graph.verifier import Verifier, VerifierSettings

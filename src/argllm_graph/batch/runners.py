@@ -8,9 +8,8 @@ from langchain_core.runnables import RunnableConfig
 
 from argllm_graph.batch.rows import Result, Row
 from argllm_graph.errors import ArgLLMError, ModelUnavailableError
-from argllm_graph.jobs import AT_ONCE
 from argllm_graph.state import Event
-from argllm_graph.threads import Cancellation, Cancelled, DaemonPool
+from argllm_graph.threads import AT_ONCE, Cancellation, Cancelled, DaemonPool
 from argllm_graph.verifier import Verifier
 
 HEAD_START = 2.0

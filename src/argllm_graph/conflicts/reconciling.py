@@ -11,8 +11,7 @@ from argllm_graph.conflicts.finding import Search
 from argllm_graph.conflicts.reconciliation import Checked, Reconciliation, Statement
 from argllm_graph.errors import InputError
 from argllm_graph.evidence import Evidence, EvidenceLike
-from argllm_graph.jobs import side_by_side
-from argllm_graph.threads import async_twin, check_cancelled
+from argllm_graph.threads import async_twin, check_cancelled, side_by_side
 from argllm_graph.verification import Verification, words
 from argllm_graph.verification.fields import clean_context
 

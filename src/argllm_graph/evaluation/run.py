@@ -12,7 +12,7 @@ from argllm_graph.evaluation.methods import METHODS, chosen
 from argllm_graph.evaluation.metrics import Scores, measure
 from argllm_graph.evaluation.outcome import Answered, Failed, Outcome, reach
 from argllm_graph.evaluation.store import ReplyStore
-from argllm_graph.jobs import side_by_side, tried
+from argllm_graph.threads import side_by_side, tried
 from argllm_graph.verification import Usage, Verdict, Verification
 from argllm_graph.verifier import Verifier
 

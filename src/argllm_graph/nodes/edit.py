@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from argllm_graph.options import Options
 from argllm_graph.run import Run
-from argllm_graph.state import Candidate, Json, Topic, Work, blank_slate
+from argllm_graph.state import Candidate, Json, State, Topic, blank_slate
 from argllm_graph.verification import (
     Add,
     Draft,
@@ -21,7 +21,7 @@ from argllm_graph.verification import (
 )
 
 
-def edit(state: Work, run: Run) -> Work:
+def edit(state: State, run: Run) -> State:
     v, edits = Verification.load(state["verification"] or {}), parse_edits(state["edits"])
     by: Json = {"actor": state["actor"], "author": state["author"], "group": state.get("group")}
     if state["settings"]:
@@ -31,23 +31,23 @@ def edit(state: Work, run: Run) -> Work:
     if not edits:
         return blank_slate() | concluded(v, state, run)
     rehearse(v, edits)
-    waiting: Work = {"verification": v.to_dict(), "edits": [edit.to_dict() for edit in edits]}
+    waiting: State = {"verification": v.to_dict(), "edits": [edit.to_dict() for edit in edits]}
     return blank_slate() | waiting | errand(edits[0], v)
 
 
-def concluded(v: Verification, state: Work, run: Run) -> Work:
+def concluded(v: Verification, state: State, run: Run) -> State:
     """Store a revision, with the reviewer's sign-off if one came with it."""
     if signed := state.get("sign_off"):
         v = v.sign(signed["decision"], author=state["author"], reason=signed["reason"])
     kept = run.keep(v)
-    update: Work = {"verification": kept.to_dict(), "edits": [], "sign_off": None}
+    update: State = {"verification": kept.to_dict(), "edits": [], "sign_off": None}
     if signed and kept.decision is None:
         problem = "Someone else edited it meanwhile, so your decision is out of date. Decide again."
         update |= {"approved": False, "problem": problem}
     return update
 
 
-def editing(v: Verification, edits: Sequence[Edit], run: Run) -> Work:
+def editing(v: Verification, edits: Sequence[Edit], run: Run) -> State:
     """The state from which edits are made outside a review. New arguments are scored as the old were."""
     made_with = v.settings
     stated = made_with.scoring == "stated" and any(map(needs_model, edits))
@@ -70,7 +70,7 @@ def editing(v: Verification, edits: Sequence[Edit], run: Run) -> Work:
     }
 
 
-def errand(edit: Edit, verification: Verification) -> Work:
+def errand(edit: Edit, verification: Verification) -> State:
     """Send the model for the arguments or the score that an edit lacks."""
     if isinstance(edit, Expand):
         target = verification[edit.target]
@@ -91,7 +91,7 @@ def errand(edit: Edit, verification: Verification) -> Work:
     return {"candidates": [candidate]}
 
 
-def what_was_written(state: Work) -> Written:
+def what_was_written(state: State) -> Written:
     drafts = [Draft.model_validate(candidate) for candidate in state["candidates"]]
     usage = Usage(**state["usage"])
     if state["edits"][0]["op"] == "add":

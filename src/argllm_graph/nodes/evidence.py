@@ -27,7 +27,7 @@ from argllm_graph.options import Options
 from argllm_graph.prompts.evidence import REPLACES
 from argllm_graph.resources import Resources
 from argllm_graph.run import Run
-from argllm_graph.state import Candidate, Json, Work
+from argllm_graph.state import Candidate, Json, State
 from argllm_graph.verification import (
     CLAIM,
     Actor,
@@ -61,7 +61,7 @@ class Argued(NamedTuple):
     replies: list[Reply]
 
 
-def argue_from(state: Work, options: Options, resources: Resources) -> Argued:
+def argue_from(state: State, options: Options, resources: Resources) -> Argued:
     """The scored arguments that the retrieved passages give, and what was left out."""
     if not (retrieved := state.get("retrieved")):
         return Argued([], [], [])

@@ -11,7 +11,7 @@ from argllm_graph.prompts import Prompts
 from argllm_graph.prompts.arguing import AGAINST, DECLINE, FOR, SOURCING, angle
 from argllm_graph.resources import Resources
 from argllm_graph.sentences import whole_sentences, wording
-from argllm_graph.state import Candidate, Topic, Work
+from argllm_graph.state import Candidate, State, Topic
 from argllm_graph.verification import Relation, Usage, clean_argument, next_id
 from argllm_graph.verification.fields import MAX_ARGUMENT
 
@@ -33,7 +33,7 @@ class Slot(NamedTuple):
     number: int
 
 
-def generate(state: Work, resources: Resources) -> Work:
+def generate(state: State, resources: Resources) -> State:
     options, context = Options(**state["inquiry"]["options"]), state["inquiry"]["context"]
     procedure = options.procedure
     recalls = resources.profile.recalls and procedure.reads_arguments

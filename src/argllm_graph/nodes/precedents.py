@@ -12,7 +12,7 @@ from argllm_graph.models import Choose, Reply, total_usage
 from argllm_graph.prompts.precedents import DENIAL, SAME_CLAIM, SAME_CLAIM_LABELS
 from argllm_graph.resources import Resources
 from argllm_graph.sentences import wording
-from argllm_graph.state import Inquiry, Work
+from argllm_graph.state import Inquiry, State
 from argllm_graph.verification import Precedent, Usage, Verification
 
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ LIKELY = 0.5
 MOST_MENTIONED = 3
 
 
-def recall(start: Callable[[Callable[[Passage], bool]], Work], ledger: Ledger, resources: Resources) -> Work:
+def recall(
+    start: Callable[[Callable[[Passage], bool]], State], ledger: Ledger, resources: Resources
+) -> State:
     """The state from which `start` begins a claim without the retired passages, and what the ledger adds."""
     retired = ledger.retired()
     met: dict[str, Retirement] = {}

@@ -6,7 +6,7 @@ from argllm_graph.evidence import Evidence, Passage
 from argllm_graph.evidence.excerpts import Retrieved
 from argllm_graph.options import Options
 from argllm_graph.resources import Resources
-from argllm_graph.state import Candidate, Work, blank_slate
+from argllm_graph.state import Candidate, State, blank_slate
 from argllm_graph.verification import CLAIM, clean_claim, clean_context
 
 
@@ -17,7 +17,7 @@ def retrieve(
     options: Options,
     resources: Resources,
     without: Callable[[Passage], bool] | None,
-) -> Work:
+) -> State:
     claim, context = clean_claim(claim), clean_context(context)
     sources = [source for source in (evidence, resources.evidence) if source is not None]
     passages, unread = (

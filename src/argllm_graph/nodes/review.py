@@ -13,19 +13,19 @@ from argllm_graph.nodes.evidence import with_evidence
 from argllm_graph.nodes.review_form import RESPONSE_SCHEMA, Answer, form, read_answer
 from argllm_graph.resuming import taking_turn
 from argllm_graph.run import Run
-from argllm_graph.state import State, Work, blank_slate
+from argllm_graph.state import State, blank_slate
 from argllm_graph.verification import Edit, Verification, new_id, rehearse
 
 Preview = Callable[[Verification, Sequence[Edit], str | None], Verification]
 
 
-def review(state: State, run: Run, preview: Preview) -> Work:
+def review(state: State, run: Run, preview: Preview) -> State:
     with asking([state], state.get("unseen", False)) as reply:
         return {} if reply is None else answered(state, reply, run, preview)
 
 
 @contextmanager
-def asking(reviews: Sequence[Work], unseen: bool) -> Iterator[object]:
+def asking(reviews: Sequence[State], unseen: bool) -> Iterator[object]:
     """The reviewer's reply, or None if they must be asked again.
 
     LangGraph hands a subgraph any answer that lies about in the graph around it, even an old one, and even
@@ -39,13 +39,13 @@ def asking(reviews: Sequence[Work], unseen: bool) -> Iterator[object]:
             yield reply
 
 
-def answered(state: Work, reply: object, run: Run, preview: Preview) -> Work:
+def answered(state: State, reply: object, run: Run, preview: Preview) -> State:
     """An error raised after the answer would replay on every resume, so it is shown with the next pause."""
     v = Verification.load(state["verification"] or {})
-    seen: Work = {"reviewed_revision": v.revision, "problem": None}
+    seen: State = {"reviewed_revision": v.revision, "problem": None}
     try:
         answer = read_answer(reply, v, state.get("turn"))
-        update: Work = {"actor": "person", "author": answer.author, "turn": None, "memory": None}
+        update: State = {"actor": "person", "author": answer.author, "turn": None, "memory": None}
         if answer.words is not None:
             return seen | _conversed(answer, v, update | {"memory": state.get("memory")}, run, preview)
         rehearse(v, answer.edits)
@@ -60,7 +60,7 @@ def answered(state: Work, reply: object, run: Run, preview: Preview) -> Work:
         return seen | {"verification": run.latest(v).to_dict(), "problem": str(error)}
 
 
-def _conversed(answer: Answer, v: Verification, update: Work, run: Run, preview: Preview) -> Work:
+def _conversed(answer: Answer, v: Verification, update: State, run: Run, preview: Preview) -> State:
     def argued(v: Verification) -> Verification:
         return with_evidence(v, Evidence(text_evidence(answer.evidence)), run, "person", answer.author)
 
@@ -84,7 +84,7 @@ def _conversed(answer: Answer, v: Verification, update: Work, run: Run, preview:
     return update | concluded(turn.revised or v, update, run)
 
 
-def back_to_review(state: Work, error: ArgLLMError, run: Run) -> Work:
+def back_to_review(state: State, error: ArgLLMError, run: Run) -> State:
     """One of a reviewer's edits failed: take back the others, and ask again."""
     before = Verification.load(state["verification"] or {}).at(state["reviewed_revision"])
     return blank_slate() | {

@@ -8,7 +8,7 @@ from typing import Any
 from argllm_graph.conversation import OWN_SCORE
 from argllm_graph.errors import InputError
 from argllm_graph.render import to_markdown
-from argllm_graph.state import Json, Work
+from argllm_graph.state import Json, State
 from argllm_graph.verification import Decision, Edit, SetScore, Verification, compare, parse_edits
 from argllm_graph.verification.edits import OPS
 from argllm_graph.verification.fields import clean_note, parse_json, storable
@@ -63,7 +63,7 @@ def _shown_scores(v: Verification) -> dict[str, float]:
     return {argument.id: round(argument.base_score, 2) for argument in v.arguments}
 
 
-def form(reviews: Sequence[Work]) -> Json:
+def form(reviews: Sequence[State]) -> Json:
     """LangChain's human-in-the-loop request, the one shape that its user interfaces can answer."""
     actions, details = zip(*map(_request, reviews), strict=True)
     return {
@@ -74,7 +74,7 @@ def form(reviews: Sequence[Work]) -> Json:
     }
 
 
-def _request(state: Work) -> tuple[Json, Json]:
+def _request(state: State) -> tuple[Json, Json]:
     v, since, problem = (
         Verification.load(state["verification"] or {}),
         state["reviewed_revision"],

@@ -9,7 +9,7 @@ from argllm_graph.nodes.judging import Judge, Judgement, Sides, Statement
 from argllm_graph.options import USUAL_MARGIN, Options
 from argllm_graph.qbaf import SEMANTICS, Semantics
 from argllm_graph.resources import Resources
-from argllm_graph.state import Candidate, Json, Topic, Work
+from argllm_graph.state import Candidate, Json, State, Topic
 from argllm_graph.verification import Relation, Settings, Usage, verdict_of
 
 AUTO_BUDGET, AUTO_AT_ONCE = 4, 2
@@ -18,7 +18,7 @@ AUTO_FORCE = 0.5
 """How far toward 0 or 1 a further level is expected to move an argument."""
 
 
-def score(state: Work, resources: Resources) -> Work:
+def score(state: State, resources: Resources) -> State:
     options, inquiry = Options(**state["inquiry"]["options"]), state["inquiry"]
     known = [*(state["verification"] or {}).get("arguments", []), *state["candidates"]]
     judge = Judge(known, inquiry["context"], options, resources)

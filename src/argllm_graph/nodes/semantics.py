@@ -3,18 +3,18 @@
 from argllm_graph.nodes.precedents import with_precedents
 from argllm_graph.options import Options
 from argllm_graph.run import Run
-from argllm_graph.state import Json, Work, blank_slate
+from argllm_graph.state import Json, State, blank_slate
 from argllm_graph.verification import CLAIM, Verification, next_id
 
 
-def semantics(state: Work, run: Run) -> Work:
+def semantics(state: State, run: Run) -> State:
     if state["verification"] is not None:
         return {}  # Release 0.1.0 made edits here, so a thread that it left at this step still has some.
     v = run.keep(with_precedents(first_revision(state), state["inquiry"]))
     return blank_slate() | {"verification": v.to_dict(), "approved": not run.needs_review(v)}
 
 
-def first_revision(state: Work) -> Verification:
+def first_revision(state: State) -> Verification:
     inquiry, options = state["inquiry"], Options(**state["inquiry"]["options"])
     labels: dict[str | None, str] = {CLAIM: CLAIM}
     taken = {CLAIM}

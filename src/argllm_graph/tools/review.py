@@ -22,16 +22,16 @@ from typing_extensions import TypedDict
 
 from argllm_graph import graph
 from argllm_graph.errors import ArgLLMError
-from argllm_graph.jobs import side_by_side
 from argllm_graph.nodes.review import answered, asking
 from argllm_graph.nodes.review_form import one_each
 from argllm_graph.resuming import checkpointer_in
 from argllm_graph.run import Run
-from argllm_graph.state import Input, Json, State, Work
+from argllm_graph.state import Input, Json, State
+from argllm_graph.threads import side_by_side
 from argllm_graph.tools.calls import Verify
 from argllm_graph.tools.state import state_of
 
-UP_TO_THE_REVIEW: Json = {"interrupt_before": ["review"], "output_keys": list(Work.__annotations__)}
+UP_TO_THE_REVIEW: Json = {"interrupt_before": ["review"], "output_keys": list(State.__annotations__)}
 HANDOVER_SECONDS = 5
 """A call that has not come by then was stopped by other middleware, or is told to call again."""
 _MOST_HANDED_OVER = 10_000
@@ -47,7 +47,7 @@ class Reviews(TypedDict, total=False):
     """Their ids, the reviewing call's last."""
     claim: Json | None
     """The reviewing call's own."""
-    reviews: list[Work]
+    reviews: list[State]
     """The verifier's state for each call. One without a `verification` failed, and has the `problem`."""
     unseen: Annotated[bool, UntrackedValue]
 
@@ -93,12 +93,14 @@ class Reviewer:
 
     def __call__(
         self, step: str | None, calls: list[str], last: Verify, config: RunnableConfig
-    ) -> dict[str, Work]:
+    ) -> dict[str, State]:
         given = Reviews(step=step, calls=calls, claim=last.to_input())
         ended = self._graph.invoke(given, config, durability="exit")
         return dict(zip(ended["calls"], ended["reviews"], strict=True))
 
-    def left_by_first_release(self, call: Verify, call_id: str | None, config: RunnableConfig) -> Work | None:
+    def left_by_first_release(
+        self, call: Verify, call_id: str | None, config: RunnableConfig
+    ) -> State | None:
         """Carry on a review that release 0.1.0 paused, each in a subgraph of its own, if there is one."""
         if not (saver := checkpointer_in(config)):
             raise CannotPauseError(
@@ -130,7 +132,7 @@ class Reviewer:
             "reviews": side_by_side([partial(self._begin, claim) for claim in claims.values()]),
         }
 
-    def _begin(self, claim: Mapping[str, Any]) -> Work:
+    def _begin(self, claim: Mapping[str, Any]) -> State:
         try:
             return graph.invoke(self._run, State(**claim), None, **UP_TO_THE_REVIEW)  # type: ignore[typeddict-item]
         except ArgLLMError as error:
@@ -145,7 +147,7 @@ class Reviewer:
             self._share_out(reply, waiting)
         return {"reviews": reviews, "unseen": True}
 
-    def _share_out(self, reply: object, waiting: Sequence[Work]) -> None:
+    def _share_out(self, reply: object, waiting: Sequence[State]) -> None:
         answers = [reply]  # One that cannot be shared out goes whole to the first review, which says why.
         with suppress(ArgLLMError):
             answers = each if len(each := one_each(reply)) <= len(waiting) else answers

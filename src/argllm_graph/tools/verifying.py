@@ -14,7 +14,7 @@ from argllm_graph.errors import ArgLLMError, NotFoundError
 from argllm_graph.models import ModelLike
 from argllm_graph.resuming import LateAnswerError
 from argllm_graph.run import Review
-from argllm_graph.state import Json, Work
+from argllm_graph.state import Json, State
 from argllm_graph.threads import in_thread
 from argllm_graph.tools import calls
 from argllm_graph.tools.calls import Call, Contest, Explain, Result, Verify, complaint
@@ -73,13 +73,13 @@ def verify_tool(verifier: Verifier, review: Review) -> BaseTool:
     return _tool(Verify, verify_and_pause)
 
 
-def _reviewed(review: Work) -> Result:
+def _reviewed(review: State) -> Result:
     if review["verification"] is None:
         raise ArgLLMError(review["problem"])
     return calls.verified(Verification.load(review["verification"]))
 
 
-def _message_for(call_id: str, review: Work) -> ToolMessage:
+def _message_for(call_id: str, review: State) -> ToolMessage:
     try:
         result = _reviewed(review)
     except ArgLLMError as error:
