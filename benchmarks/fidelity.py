@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from argllm_graph import Verifier
 from argllm_graph.evaluation import read_examples
-from argllm_graph.threads import side_by_side
 from argllm_graph.models import DEFAULT_MODEL
+from argllm_graph.threads import side_by_side
 
 
 def main(path: Path, limit: int | None) -> None:
