@@ -141,6 +141,9 @@ class Quoter:
         if opinion is None or quote.is_final:
             return quote.relation, max(quote.reading)
         support = self.scale.support(quote.reading.support, opinion.support)
+        if quote.reading.support >= self.scale.sure and self.overlap.share(quote.excerpt) == 1:
+            # The quote says just what the claim does, so the second reader's doubt is its own belief.
+            support = max(support, self.scale.support(quote.reading.support, LIKELY))
         if quote.reading.support < NEARLY and opinion.support < LIKELY:
             support = min(support, TAKES_A_SIDE)  # Two doubts do not add up to a pass.
         attack = self.scale.attack(quote.reading.attack, opinion.attack)
