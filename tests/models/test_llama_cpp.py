@@ -82,6 +82,9 @@ def llama(tmp_path_factory):
         "1024",
         "-np",
         "1",
+        # Sampled, a model this small now and then writes what it cannot then read.
+        "--temp",
+        "0",
     ]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
