@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from argllm_graph.models import load_model
+from argllm_graph.models import DEFAULT_MODEL, load_model
 from argllm_graph.objections import interpret
 from argllm_graph.verification import Verification
 from tests.objections.test_grammar import brief
@@ -30,4 +30,4 @@ ARGUMENTS = [
 )
 def test_it_proposes_what_was_meant(words, edits):
     v = Verification.load({"claim": "Bats are blind.", "arguments": ARGUMENTS})
-    assert brief(interpret(words, v, load_model).edits) == edits
+    assert brief(interpret(words, v, lambda: load_model(DEFAULT_MODEL)).edits) == edits
