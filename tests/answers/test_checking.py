@@ -155,12 +155,12 @@ def test_the_command_refuses_standard_input_past_the_limit_of_a_file(monkeypatch
     ("island", "verdict"), [("Tolvay", "true"), ("Hesker", "false"), ("it", "undecided")]
 )
 def test_the_question_says_which_of_two_sections_is_meant(island, verdict):
-    source = "# Tolvay\nThe crossing takes 35 minutes.\n\n# Hesker\nThe crossing takes 80 minutes."
+    source = "# Tolvay\nThe walk takes 25 minutes.\n\n# Hesker\nThe walk takes 80 minutes."
     model = Scripted()
     model.override = lambda system, question: (
         {"Against" if "80" in question else "For": 1.0}
-        if "takes 35" in question.partition("Text: ")[0] and kind_of(system, question) == "side"
+        if "takes 25" in question.partition("Text: ")[0] and kind_of(system, question) == "side"
         else None
     )
-    result = check("The crossing takes 35 minutes.", model, question=f"How far is {island}?", evidence=source)
+    result = check("The walk takes 25 minutes.", model, question=f"How far is {island}?", evidence=source)
     assert result.verdict == verdict
