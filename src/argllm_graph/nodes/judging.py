@@ -8,6 +8,7 @@ neutral, and what counts is which way it leans. docs/accuracy.md says how the nu
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -15,7 +16,7 @@ from argllm_graph.models import Choose, Prompt, Reply, Request, Write
 from argllm_graph.models.calibration import logit, sigmoid
 from argllm_graph.models.replies import stated_number
 from argllm_graph.options import Options
-from argllm_graph.prompts.scoring import DENIAL, READING_LABELS, TRUTH_CHECKS, said_before
+from argllm_graph.prompts.scoring import DENIAL, READING_LABELS, SOUND_ARGUMENT, TRUTH_CHECKS, said_before
 from argllm_graph.resources import Resources
 from argllm_graph.sentences import sentence_spans, terms
 from argllm_graph.state import Candidate
@@ -103,12 +104,24 @@ class Judge:
             else:
                 support, attack, neither, echo, declined = reply.probabilities
                 judgement.sides = Sides(support, attack, neither + echo + declined)
-                if is_written(candidate) and echo + declined > RESTATES:
+                if not (is_written(candidate) and echo + declined > RESTATES):
+                    continue
+                if self._tells_an_echo:
                     judgement.dropped = "repeat" if echo > declined else "declined"
+                elif rest := support + attack + neither:
+                    judgement.sides = Sides(support / rest, attack / rest, neither / rest)
         for candidate in (c for c in rated if not judgements[c["id"]].dropped):
             first, *more = found = truths[candidate["id"]]
             weights = list(self._checks(candidate).values())
             judgements[candidate["id"]].truth = sigmoid(fmean(map(logit, found), weights)) if more else first
+
+    @cached_property
+    def _tells_an_echo(self) -> bool:
+        """A weak model calls any argument an echo or a refusal, so it is first tried on a sound one."""
+        prompt = self.resources.prompts.side.fill(**SOUND_ARGUMENT)
+        (reply,) = self.resources.scorer.ask([Choose(prompt, READING_LABELS)])
+        self.replies.append(reply)
+        return sum(reply.probabilities[-2:]) < 0.5
 
     def _checks(self, candidate: Candidate) -> Mapping[str, float]:
         profile = self.resources.profile

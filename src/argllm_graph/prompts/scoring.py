@@ -68,3 +68,4 @@ SIDE = Template(
         for claim, earlier, text, label in _PAIRS
     ),
 )
+SOUND_ARGUMENT = {"parent": "The lake is clean.", "statement": "Trout breed in it every year.", "earlier": ""}

@@ -65,7 +65,7 @@ def test_with_int8_a_claim_gets_the_same_record_alone_and_among_others():
         together = list(pool.map(verifier.verify, CLAIMS))
     alone = verifier.verify(CLAIMS[1])
     assert (alone.arguments, alone.dropped) == (together[1].arguments, together[1].dropped)
-    assert any(written.text for written in (*alone.arguments[1:], *alone.dropped))
+    assert len(alone.arguments) > 1
 
 
 @pytest.mark.parametrize("quantization", ["4bit", "8bit"])
