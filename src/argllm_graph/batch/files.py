@@ -19,13 +19,14 @@ from argllm_graph.errors import InputError, StorageError
 from argllm_graph.models import ModelLike
 from argllm_graph.options import Options
 from argllm_graph.prompts import load_prompts
+from argllm_graph.prompts.prompt_set import FIRST_FINGERPRINT
 from argllm_graph.verifier import VerifierSettings
 
 if TYPE_CHECKING:
     from argllm_graph.ledger import Ledger
 
 SAMPLE_ERRORS = 5
-FIRST_DEFAULTS = {"margin": 0.1, "passages": 10, "prompts": "ac68be0c1574", "depth": 1}
+FIRST_DEFAULTS = {"margin": 0.1, "passages": 10, "prompts": FIRST_FINGERPRINT, "depth": 1}
 """Those of release 0.1.0, whose state did not list them."""
 
 

@@ -9,7 +9,8 @@ from argllm_graph.errors import ModelError, ModelUnavailableError
 from argllm_graph.evidence import Passage
 from argllm_graph.ledger.precedents import Correction, carried_over, in_force
 from argllm_graph.models import Choose, Reply, total_usage
-from argllm_graph.prompts.precedents import DENIAL, SAME_CLAIM, SAME_CLAIM_LABELS
+from argllm_graph.prompts.precedents import SAME_CLAIM, SAME_CLAIM_LABELS
+from argllm_graph.prompts.scoring import DENIAL
 from argllm_graph.resources import Resources
 from argllm_graph.sentences import wording
 from argllm_graph.state import Inquiry, State

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from argllm_graph.evidence.excerpts import Excerpt, in_context, source_of
-from argllm_graph.models import Choose, Reply, Request, Write
+from argllm_graph.models import Choose, Reply, Request
 from argllm_graph.models.replies import stated_number
+from argllm_graph.nodes.judging import number_request
 from argllm_graph.options import Options
 from argllm_graph.prompts.evidence import INSTRUCTION_LABELS, OPINION_LABELS, PASSAGE_LABELS
 from argllm_graph.resources import Resources
 from argllm_graph.threads import check_cancelled
-
-NUMBER_TOKENS = 64
 
 Question = tuple[Excerpt, str]
 """An excerpt, and the statement that it is read against."""
@@ -85,7 +84,7 @@ class Readers:
         # On one line, a passage cannot pose as another part of the prompt.
         texts = {"statement": " ".join(in_context(*question).replace("\n", ": ", 1).split())}
         texts["parent"] = question[1]
-        stated = Write(prompts.passage_confidence.fill(self.context, **texts), NUMBER_TOKENS, until="number")
+        stated = number_request(prompts.passage_confidence.fill(self.context, **texts))
         if self.options.scoring == "stated":
             return stated
         return Choose(prompts.passage.fill(self.context, **texts), PASSAGE_LABELS, otherwise=stated)
