@@ -4,7 +4,6 @@ from argllm_graph.prompts.template import Template
 
 SAME_CLAIM_LABELS = ("Same", "Opposite", "Different")
 
-"""For an entailment model."""
 
 _QUESTION = "First: {earlier}\nSecond: {statement}"
 _EXAMPLES = (
