@@ -171,3 +171,10 @@ class Network(nn.Module):
                 accepted.append(self.accepted(state))
                 has_stable.append(self.has_stable(global_max_pool(self.obstacle(state), batch.framework)))
         return torch.stack(accepted), torch.stack(has_stable).squeeze(2)
+
+
+def warm_then_cool(optimiser: torch.optim.Optimizer, steps: int) -> torch.optim.lr_scheduler.LRScheduler:
+    """The learning rate rises for 100 steps, and falls to nothing over the last 60% of them."""
+    return torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / 100, 1, (steps - step) / (0.6 * steps))
+    )

@@ -15,7 +15,7 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 from argllm_graph.acceptability.examples import LABELLED, Example, batches
 from argllm_graph.acceptability.framework import AttackGraph, Mask
-from argllm_graph.acceptability.network import DEVICE, adjacency, sparse_tensor, tensor
+from argllm_graph.acceptability.network import DEVICE, adjacency, sparse_tensor, tensor, warm_then_cool
 
 DIMENSIONS, WIDTH = 64, 128
 PASSES, WINDOW = 40, 5
@@ -126,6 +126,7 @@ def train(
 
     network = PaperNetwork(recipe.task, recipe.blocks).to(DEVICE)
     optimiser = torch.optim.Adam(network.parameters(), lr=0.003, fused=True)
+    schedule = warm_then_cool(optimiser, steps)
     groups = batches([examples[number] for number in kept.tolist()], rng, BATCH_ARGUMENTS)
     for step, group in zip(range(1, steps + 1), groups, strict=False):
         numbers = kept[group]
@@ -144,5 +145,6 @@ def train(
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
+        schedule.step()
         report(step, loss.item(), network)
     return network.eval()

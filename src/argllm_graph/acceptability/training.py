@@ -86,16 +86,14 @@ def train(
     """Train the recurrent network. `report` gets the step, its loss and the network so far."""
     import torch
 
-    from argllm_graph.acceptability.network import DEVICE, Batch, Network, describe
+    from argllm_graph.acceptability.network import DEVICE, Batch, Network, describe, warm_then_cool
 
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     network = Network().to(DEVICE)
     descriptions = [describe(example.graph) for example in examples]
     optimiser = torch.optim.AdamW(network.parameters(), lr=0.003, weight_decay=0.01, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / 100, 1, (steps - step) / (0.6 * steps))
-    )
+    schedule = warm_then_cool(optimiser, steps)
     for step, numbers in zip(range(1, steps + 1), batches(examples, rng, BATCH_ARGUMENTS), strict=False):
         chosen = [examples[number] for number in numbers]
         batch = Batch([descriptions[number] for number in numbers], [_hint(e, rng) for e in chosen])
