@@ -62,7 +62,7 @@ def after_score(state: State) -> Literal["generate", "semantics", "edit", "revie
 
 
 def after_verdict(state: State) -> Literal["review", "__end__"]:
-    return "__end__" if state["approved"] else "review"
+    return "__end__" if state["approved"] and not state["edits"] else "review"
 
 
 def after_review(state: State) -> Literal["edit", "review", "__end__"]:

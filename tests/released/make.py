@@ -67,6 +67,16 @@ def store_review(path):
         graph.invoke(Command(resume=set_score("A1", 0.3)), THREAD, durability="exit")
 
 
+def store_steps(path):
+    """A checkpoint before each node, as when a person steps through the graph or a node fails."""
+    with SqliteSaver.from_conn_string(str(path)) as saver:
+        graph = create_verifier(Scripted(sides=SIDES), review=True, checkpointer=saver)
+        graph.invoke({"claim": CLAIMS[0], "evidence": EVIDENCE}, PAUSED)
+        graph.invoke({"claim": CLAIMS[0]}, THREAD)
+        edits = [set_score("A1", 0.3), {"op": "expand", "target": "A1"}, add("support", None)]
+        graph.invoke(Command(resume={"edits": edits, "done": True}), THREAD)
+
+
 def store_agent(path):
     with SqliteSaver.from_conn_string(str(path)) as saver:
         agent = agents.agent(VerificationMiddleware(Scripted()), saver)
@@ -116,6 +126,7 @@ def main():
         "record.json": lambda path: path.write_text(json.dumps(record.to_dict(), indent=1) + "\n"),
         "ledger.db": lambda path: store_ledger(path, record),
         "review.db": store_review,
+        "steps.db": store_steps,
         "agent.db": store_agent,
         "chat.db": store_chat,
         "batch.jsonl": store_batch,

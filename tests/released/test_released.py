@@ -17,7 +17,7 @@ from argllm_graph.chat import create_chat
 from argllm_graph.models.calibration import Calibration
 from argllm_graph.tools import VerificationMiddleware
 from argllm_graph.verification import standing
-from tests.released.make import BOTH_PAUSED, CLAIMS, PAUSED, THREAD
+from tests.released.make import BOTH_PAUSED, CLAIMS, PAUSED, SIDES, THREAD
 from tests.scripted import Scripted
 from tests.tools import agents
 from tests.trees import UNDO, add, set_score
@@ -115,6 +115,26 @@ def test_the_paused_review_takes_edits_that_need_a_model(saver):
     v = Verification.load(graph.invoke(Command(resume=answer), THREAD)["verification"])
     assert [edit.op for edit in v.edits] == ["set_score", "expand", "add"]
     assert [argument.id for argument in v.arguments] == ["C", "S1", "S2", "A1", "A1.S1", "A1.A1"]
+
+
+def test_a_thread_stopped_at_any_step_after_the_answer_makes_every_edit_and_ends(opened):
+    graph = create_verifier(Scripted(), review=True, checkpointer=opened("steps.db"))
+    steps = [step for step in graph.get_state_history(THREAD) if step.values.get("approved")]
+    assert steps
+    for step in steps:
+        state = graph.invoke(None, step.config)
+        assert [edit["op"] for edit in state["verification"]["edits"]] == ["set_score", "expand", "add"]
+        assert "__interrupt__" not in state
+
+
+def test_a_thread_stopped_at_any_step_is_still_judged_by_its_evidence(opened):
+    graph = create_verifier(Scripted(sides=SIDES), review=True, checkpointer=opened("steps.db"))
+    steps = list(graph.get_state_history(PAUSED))
+    assert ("score",) in [step.next for step in steps]
+    for step in steps:
+        v = Verification.load(graph.invoke(None, step.config)["verification"])
+        assert (v["A1"].source.name, v["A1"].base_score > 0.8) == ("field guide", True)
+        assert [(d.reason, d.source.quote) for d in v.dropped] == [("irrelevant", "Cats purr.")]
 
 
 def test_the_agents_thread_opens_whole_and_takes_more_edits(opened):

@@ -20,6 +20,8 @@ Preview = Callable[[Verification, Sequence[Edit], str | None], Verification]
 
 
 def review(state: State, run: Run, preview: Preview) -> State:
+    if state["edits"] or state["approved"]:
+        return {}  # Only a thread of 0.1.0 comes here with its answer given.
     with asking([state], state.get("unseen", False)) as reply:
         return {} if reply is None else answered(state, reply, run, preview)
 

@@ -1,7 +1,10 @@
 """Give every new statement a side and a base score in one round trip, and choose what to argue further."""
 
+import sys
 from collections.abc import Mapping, Sequence
 
+from argllm_graph.evidence import Evidence
+from argllm_graph.evidence.excerpts import Retrieved
 from argllm_graph.models import total_usage
 from argllm_graph.models.calibration import Calibration, kind_of
 from argllm_graph.nodes.evidence import argue_from
@@ -19,6 +22,7 @@ AUTO_FORCE = 0.5
 
 
 def score(state: State, resources: Resources) -> State:
+    state = with_passages_apart(state)
     options, inquiry = Options(**state["inquiry"]["options"]), state["inquiry"]
     known = [*(state["verification"] or {}).get("arguments", []), *state["candidates"]]
     judge = Judge(known, inquiry["context"], options, resources)
@@ -72,6 +76,16 @@ def score(state: State, resources: Resources) -> State:
         "usage": (Usage(**state["usage"]) + total_usage(replies)).to_dict(),
         "settings": settings,
     }
+
+
+def with_passages_apart(state: State) -> State:
+    """A thread that release 0.1.0 left at this step has its passages among the candidates."""
+    unread = [c for c in state["candidates"] if c["origin"] == "evidence" and "base_score" not in c]
+    if not unread:
+        return state
+    passages = Evidence([c["source"] for c in unread]).find(state["inquiry"]["claim"], sys.maxsize)
+    others = [candidate for candidate in state["candidates"] if candidate not in unread]
+    return state | {"candidates": others, "retrieved": Retrieved.of(passages).to_dict()}
 
 
 def side_taken(candidate: Candidate, sides: Sides) -> Relation:

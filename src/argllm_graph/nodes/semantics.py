@@ -9,7 +9,7 @@ from argllm_graph.verification import CLAIM, Verification, next_id
 
 def semantics(state: State, run: Run) -> State:
     if state["verification"] is not None:
-        return {}  # Release 0.1.0 made edits here, so a thread that it left at this step still has some.
+        return {}  # Release 0.1.0 made edits at this step. `review` sends any that it left on to `edit`.
     v = run.keep(with_precedents(first_revision(state), state["inquiry"]))
     return blank_slate() | {"verification": v.to_dict(), "approved": not run.needs_review(v)}
 
