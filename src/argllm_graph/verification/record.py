@@ -9,7 +9,7 @@ from argllm_graph.errors import InputError
 from argllm_graph.qbaf import QBAF
 from argllm_graph.verification import words
 from argllm_graph.verification.arguments import CLAIM, Argument, Dropped, Precedent
-from argllm_graph.verification.editor import Editor, Tree, check_size, find, plant, to_qbaf
+from argllm_graph.verification.editor import Editor
 from argllm_graph.verification.edits import Edit, Edits, SignOff, StoredEdit, Written, parse_edits
 from argllm_graph.verification.explanation import Explanation, explain
 from argllm_graph.verification.fields import (
@@ -31,6 +31,7 @@ from argllm_graph.verification.fields import (
     validated,
     verdict_of,
 )
+from argllm_graph.verification.tree import Tree, check_size, find, plant, to_qbaf
 
 _COMPUTED = ("revision", "verdict", "reason", "strength")
 
