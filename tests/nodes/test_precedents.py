@@ -122,8 +122,43 @@ def test_an_agents_edits_neither_carry_nor_spoil_a_persons(verifier, ledger):
     assert (again.verdict, "agent" in str(again)) == ("true", False)
 
 
-def test_an_objection_that_fell_short_is_no_vote_for_the_verdict(verifier):
-    assert verifier.contest(verifier.verify(CLAIM), add("support", 0.1)).verdict == "false"
+@pytest.fixture
+def short(verifier):
+    v = verifier.contest(verifier.verify(CLAIM), add("support", 0.3, text="Mine has a dial."), author="Ann")
+    assert v.verdict == "false"
+    return v
+
+
+def test_an_argument_that_fell_short_carries_with_its_force_beside_the_models_own(verifier, short):
+    again, denial = verifier.verify(CLAIM), verifier.verify(DENIED)
+    assert (again.strength, again.precedents) == (pytest.approx(short.strength), [short.id])
+    assert [a.origin for a in again.arguments] == ["model", "model", "precedent", "model"]
+    assert all(part in again["S2"].text for part in ("Ann argued", "stayed false", "Mine has a dial."))
+    assert (denial["A2"].origin, denial["A2"].base_score) == ("precedent", 0.3)
+
+
+def test_arguments_that_fell_short_add_up_until_one_is_struck(verifier, ledger, short):
+    second = verifier.contest(verifier.verify(CLAIM), add("support", 0.1), author="Ann")
+    assert verifier.verify(CLAIM).strength == pytest.approx(second.strength)
+    verifier.contest(second, remove("S2"), author="Bo")
+    assert verifier.verify(CLAIM).precedents == [second.id]
+    ledger.delete(second.id)
+    assert verifier.verify(CLAIM).precedents == [short.id]
+
+
+def test_a_later_correction_settles_the_arguments_that_it_saw(verifier, short):
+    settled = verifier.contest(verifier.verify(CLAIM), CORRECTION, author="Bo")
+    assert verifier.verify(CLAIM).precedents == [settled.id]
+
+
+def test_an_objection_that_fell_short_neither_undoes_a_correction_nor_is_lost(verifier, earlier):
+    doubted = verifier.contest(verifier.verify(CLAIM), add("attack", 0.2), author="Ann")
+    again = verifier.verify(CLAIM)
+    assert (again.verdict, again.strength) == ("true", pytest.approx(doubted.strength))
+
+
+def test_a_score_that_fell_short_is_no_vote_for_the_verdict(verifier):
+    assert verifier.contest(verifier.verify(CLAIM), set_score("A1", 0.7)).verdict == "false"
     assert verifier.verify(CLAIM).precedents == []
 
 

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any
+
+from pydantic import Field
 
 from argllm_graph.errors import InputError
+from argllm_graph.qbaf import SEMANTICS
 from argllm_graph.sentences import wording
 from argllm_graph.verification import (
     CLAIM,
@@ -46,6 +50,10 @@ class Correction(Frozen):
     opposed: list[Source]
     """Those of them that spoke against the person."""
     relied_on: list[Source]
+    weight: float = WEIGHT
+    """If it fell short, the net force of the arguments that they added."""
+    struck: list[str] = Field(default_factory=list)
+    """The corrections whose carried arguments they removed or weakened."""
 
     def denied(self) -> "Correction":
         """As it bears on the denial of its claim."""
@@ -83,7 +91,7 @@ def personal_edits(v: Verification) -> list[StoredEdit]:
 
 
 def correction_in(v: Verification) -> Correction | None:
-    """None unless people's edits, without any agent's, lead toward the verdict that they then saw."""
+    """It fell short unless people's edits, without any agent's, led toward the verdict that they then saw."""
     edits = personal_edits(v)
     if not edits or _is_rejected(v, edits[-1]):
         return None
@@ -99,14 +107,28 @@ def correction_in(v: Verification) -> Correction | None:
         agrees = bool(moved) and pushed == _SIDES[corrected.verdict]
     else:
         agrees = start.verdict != "undecided"
-    if not agrees or seen.verdict != corrected.verdict:
-        return None
+    fell_short, weight, struck = (
+        not agrees or seen.verdict != corrected.verdict,
+        WEIGHT,
+        _struck(start, corrected),
+    )
+    if fell_short:
+        edits = [edit for edit in edits if edit.op == "add"] or edits
+        force = _force_added(corrected)
+        pushed, weight = "support" if force > 0 else "attack", abs(force)
+        if not (weight or struck):
+            return None
     authors = words.listed([*dict.fromkeys(words.one_line(e.author, 200) for e in edits if e.author)])
     direct = [argument for argument in corrected.arguments if argument.parent == CLAIM]
     dropped = [dropped.source for dropped in v.dropped if dropped.source]
     return Correction(
         precedent=Precedent(
-            id=v.id, claim=v.claim, verdict=corrected.verdict, author=authors or None, time=edits[-1].time
+            id=v.id,
+            claim=v.claim,
+            verdict=corrected.verdict,
+            author=authors or None,
+            time=edits[-1].time,
+            fell_short=fell_short,
         ),
         context=v.context,
         grounds=" ".join(dict.fromkeys(sentence for edit in edits for sentence in _grounds(edit))),
@@ -118,7 +140,23 @@ def correction_in(v: Verification) -> Correction | None:
         seen=[*sources_of([*start.arguments, *v.arguments]), *dropped],
         opposed=sources_of(a for a in start.arguments if a.parent == CLAIM and a.relation != pushed),
         relied_on=sources_of(a for a in direct if a.relation == pushed and a.strength),
+        weight=weight,
+        struck=struck,
     )
+
+
+def _force_added(v: Verification) -> float:
+    """From -1 to 1: the base score of one argument that would do as much as all that people added."""
+    added = {node.id for edit in personal_edits(v) if edit.op == "add" for node in edit.after}
+    own = [a for a in v.arguments if a.parent == CLAIM and a.id in added]
+    attacks, supports = ([a.strength for a in own if a.relation == side] for side in ("attack", "support"))
+    return round(2 * SEMANTICS["dfquad"](0.5, attacks, supports) - 1, 4)
+
+
+def _struck(start: Verification, corrected: Verification) -> list[str]:
+    now = {(a.id, a.relation): a.strength for a in corrected.arguments}
+    carried = (a for a in start.arguments if a.origin == "precedent")
+    return [a.precedent.id for a in carried if a.precedent and now.get((a.id, a.relation), 0) < a.strength]
 
 
 def _is_rejected(v: Verification, latest: StoredEdit) -> bool:
@@ -150,8 +188,16 @@ def _grounds(edit: StoredEdit) -> Iterator[str]:
         yield f'Reason: "{edit.reason}"'
 
 
-def in_force(corrections: Iterable[Correction]) -> list[Correction]:
-    """Each person's latest word on one claim, newest first.
+def in_force(corrections: Sequence[Correction]) -> list[Correction]:
+    """The corrections of one claim that still count. One that fell short does until it is dealt with."""
+    short = [correction for correction in corrections if correction.precedent.fell_short]
+    settling = [correction for correction in corrections if not correction.precedent.fell_short]
+    dealt_with = {id for c in settling for id in c.builds_on} | {id for c in short for id in c.struck}
+    return _latest_words(settling) + [c for c in short if c.weight and c.precedent.id not in dealt_with]
+
+
+def _latest_words(corrections: Iterable[Correction]) -> list[Correction]:
+    """Each person's, newest first.
 
     Without names, a correction is taken to be by the same person only as one that it builds on.
     """
@@ -170,13 +216,22 @@ def in_force(corrections: Iterable[Correction]) -> list[Correction]:
 
 
 def carried_over(v: Verification, corrections: Sequence[Correction]) -> Verification:
-    """A first revision, with an argument for each correction and the passages that they overruled at 0.
+    """A first revision, with an argument for each correction. One that fell short keeps its force."""
+    if not corrections:
+        return v
+    record = _settled(v, [c for c in corrections if not c.precedent.fell_short]).to_dict()
+    taken = {argument["id"] for argument in record["arguments"]}
+    for correction in (c for c in corrections if c.precedent.fell_short):
+        record["arguments"].append(_argument(correction, CLAIM, correction.leaning, correction.weight, taken))
+    return Verification.load(record | {"precedents": [c.precedent.id for c in corrections]})
+
+
+def _settled(v: Verification, corrections: Sequence[Correction]) -> Verification:
+    """With the verdict that the corrections give, and the passages that they overruled at 0.
 
     The newest correction on a side argues about the claim, and the others on that side support it. So people
     who disagree make a conflict, however many there are on each side.
     """
-    if not corrections:
-        return v
     decided = {correction.side for correction in corrections if correction.side}
     arguments = [_overruled(argument, corrections).to_dict() for argument in v.arguments]
     taken = {argument.id for argument in v.arguments}
@@ -185,17 +240,9 @@ def carried_over(v: Verification, corrections: Sequence[Correction]) -> Verifica
         # To have left it undecided is to disagree with those who decided it. Alone, that weighs nothing.
         side = correction.side or (_OTHER[min(decided)] if decided else correction.leaning)
         parent, relation = first.get(side, CLAIM), _SIDES["true"] if side in first else side
-        taken.add(label := next_id(parent, relation, taken))
-        first.setdefault(side, label)
-        arguments.append(
-            {"id": label, "parent": parent, "relation": relation, "text": _text(correction)}
-            | {
-                "base_score": WEIGHT if decided else 0,
-                "origin": "precedent",
-                "precedent": correction.precedent,
-            }
-        )
-    record = v.to_dict() | {"arguments": arguments, "precedents": [c.precedent.id for c in corrections]}
+        arguments.append(_argument(correction, parent, relation, WEIGHT if decided else 0, taken))
+        first.setdefault(side, arguments[-1]["id"])
+    record = v.to_dict() | {"arguments": arguments}
     carried = Verification.load(record)
     sides = {a.relation for a in carried.arguments if a.parent == CLAIM and a.strength}
     if carried.verdict == "undecided" and len(sides) == 1 and sides == decided:
@@ -205,11 +252,15 @@ def carried_over(v: Verification, corrections: Sequence[Correction]) -> Verifica
     return carried
 
 
-def _text(correction: Correction) -> str:
+def _argument(
+    correction: Correction, parent: str, relation: Relation, base_score: float, taken: set[str]
+) -> dict[str, Any]:
     earlier = correction.precedent
     swapped = " This claim denies that one." if earlier.denied else ""
-    text = f"{words.finding(earlier)}{swapped} {correction.grounds}"
-    return words.one_line(text, MAX_ARGUMENT)
+    text = words.one_line(f"{words.finding(earlier)}{swapped} {correction.grounds}", MAX_ARGUMENT)
+    taken.add(label := next_id(parent, relation, taken))
+    place = {"id": label, "parent": parent, "relation": relation}
+    return place | {"text": text, "base_score": base_score, "origin": "precedent", "precedent": earlier}
 
 
 def _overruled(argument: Argument, corrections: Sequence[Correction]) -> Argument:

@@ -53,13 +53,13 @@ def recall(
         applies = not outdated and wording(correction.context or "") == wording(inquiry["context"] or "")
         if applies and kind in ("same", "opposite"):
             matching.append(correction.denied() if kind == "opposite" else correction)
-        elif kind != "different":
+        elif kind != "different" and correction.weight:
             related.append(correction)
     drawn_on = in_force(matching)
     inquiry["corrections"] = [correction.to_dict() for correction in drawn_on]
     inquiry["related"] = [correction.precedent.to_dict() for correction in related[:MOST_MENTIONED]]
     state["usage"] = (Usage(**state["usage"]) + usage).to_dict()
-    if drawn_on:
+    if not all(correction.precedent.fell_short for correction in drawn_on):
         # As with evidence, the model's own belief stays out: it is what the person corrected.
         state["topics"] = []
         state["candidates"][0] |= {"origin": "neutral", "base_score": 0.5}

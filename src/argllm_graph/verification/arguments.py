@@ -78,6 +78,8 @@ class Precedent(Frozen):
     time: Time
     denied: bool = False
     """The later claim is its denial, so the sides are swapped."""
+    fell_short: bool = Field(default=False, exclude_if=not_)
+    """They added arguments, but `verdict` is not their doing."""
 
 
 class Draft(Frozen):

@@ -166,6 +166,8 @@ def unread(settings: Settings) -> list[str]:
 def finding(earlier: Precedent) -> str:
     person = one_line(earlier.author or "A person")
     where = f"on {earlier.time[:10]}, in verification {earlier.id}"
+    if earlier.fell_short:
+        return f'{person} argued about "{one_line(earlier.claim)}" {where}, which stayed {earlier.verdict}.'
     return f'{person} corrected "{one_line(earlier.claim)}" to {earlier.verdict} {where}.'
 
 
