@@ -125,6 +125,7 @@ class ChatNodes:
             ),
             author=self.author,
             new_claims=self.new_claims,
+            ledger=self.verifier.ledger,
             attached=partial(self.verifier.add_evidence, evidence=documents, author=self.author, store=False)
             if documents
             else None,

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from typing_extensions import TypedDict
 
-from argllm_graph.conversation import answers, proposals
+from argllm_graph.conversation import answers, proposals, retiring
 from argllm_graph.conversation.proposals import Proposal
 from argllm_graph.errors import ArgLLMError, InputError
 from argllm_graph.models.requests import Model
@@ -27,6 +27,9 @@ from argllm_graph.verification import (
     words,
 )
 from argllm_graph.verification.fields import MAX_NOTE, clean_note, now
+
+if TYPE_CHECKING:
+    from argllm_graph.ledger import Ledger
 
 _MOST_EXCHANGES = 3
 _YES = r"y|yes|yeah|yep|sure|confirm|go ahead|do (?:it|that)|apply(?: it| that)?|make (?:it so|that change)"
@@ -104,11 +107,13 @@ def respond(
     reason: str | None = None,
     new_claims: bool = False,
     attached: Callable[[Verification], Verification] | None = None,
+    ledger: "Ledger | None" = None,
 ) -> Turn:
     """Answer `words` about `v`. Pass the turn's `memory` to the next call.
 
     `preview` makes edits that need a model, and `attached` adds the arguments of a document that came with
-    the message. Neither may store anything. A failure is told in the reply, and forgets nothing.
+    the message. Neither may store anything. The `ledger` is only for retiring and restoring sources.
+    A failure is told in the reply, and forgets nothing.
 
     >>> attack = {"id": "A1", "parent": "C", "relation": "attack", "text": "Bats see.", "base_score": 0.9}
     >>> v = Verification.load({"claim": "Bats are blind.", "arguments": [attack]})
@@ -121,12 +126,19 @@ def respond(
     said = words.strip()
     kept = cast(Memory, memory) if memory and v and memory.get("id") == v.id else Memory()
     try:
+        if ledger and not attached and (lines := retiring.carry_out(said, v, ledger, author)):
+            return Turn(lines, kept | {"aside": True})
         if v is None:
             return _opening(said, model)
         conversation = _Conversation(said, v, kept, model, preview, author, reason, new_claims)
         if attached and not (new_claims and _command(said)[0] == "verify"):
             return conversation.propose(attached(v), nothing=answers.NO_BEARING)
-        return conversation.turn()
+        turn = conversation.turn()
+        if ledger and turn.revised:
+            turn.lines.extend(retiring.offers(turn.revised.edits[v.revision :]))
+        elif ledger and _command(said)[0] == "help":
+            turn.lines.append(retiring.HELP)
+        return turn
     except ArgLLMError as error:
         return Turn([f"Nothing was changed. {error}" if v else str(error)], kept, error=error)
 

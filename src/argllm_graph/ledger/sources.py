@@ -22,12 +22,17 @@ class Retirement(Frozen):
     restored: bool = False
 
     def covers(self, name: str, title: str | None = None) -> bool:
-        return not asked_as(self.source).isdisjoint(known_as(name, title))
+        return is_named(self.source, name, title)
 
     def __str__(self) -> str:
         deed = f"{'restored' if self.restored else 'retired'} by {self.author or words.ACTORS['person']}"
         reason = f' Reason: "{words.one_line(self.reason, 1000)}"' if self.reason else ""
         return words.one_line(f'"{self.source:.500}" was {deed:.200} on {self.time[:10]}.{reason}')
+
+
+def is_named(source: str, name: str, title: str | None) -> bool:
+    """Whether a person who says `source` means the document of this name and title."""
+    return not asked_as(source).isdisjoint(known_as(name, title))
 
 
 def _endings(name: str) -> list[str]:

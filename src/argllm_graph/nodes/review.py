@@ -74,6 +74,7 @@ def _conversed(answer: Answer, v: Verification, update: State, run: Run, preview
         preview=lambda v, edits: preview(v, edits, answer.author),
         author=answer.author,
         attached=argued if answer.evidence else None,
+        ledger=run.ledger,
     )
     if turn.error:
         raise turn.error

@@ -211,6 +211,7 @@ class Site:
             preview=partial(self.verifier.contest, author=self.author, store=False),
             author=self.author,
             attached=attached if documents else None,
+            ledger=self.ledger,
         )
         check_cancelled()
         if isinstance(turn.error, ModelError):  # The words stay in their box, to be sent again.
@@ -219,7 +220,7 @@ class Site:
         if turn.revised:
             stored = self.ledger.save_change(turn.revised)
             change = compare(*stored)
-            turn.lines.extend([*words.history(stored[1], stored[0].revision, 100), change.summary])
+            turn.lines[:0] = [*words.history(stored[1], stored[0].revision, 100), change.summary]
         elif turn.sign_off:
             stored = self.ledger.save_change(seen.sign(**turn.sign_off, author=self.author))
         said = "\n".join([*(f"Attached {document.name}" for document in documents), form.words]).strip()
