@@ -38,7 +38,7 @@ def carry_out(said: str, v: Verification | None, ledger: "Ledger", author: str |
         )
 
     resting = ledger.list(_MOST_LISTED + 1, source=source)
-    ever = [*v.at(0).arguments, *v.dropped, *(node for edit in v.edits for node in edit.after)] if v else []
+    ever = [*v.arguments, *(node for edit in v.edits for node in edit.before)] if v else []
     if not (resting or cited(node.source for node in ever)):
         return []
     lines = [f"{ledger.retire(source, author=author, reason=reason)} Later claims leave it out."]
