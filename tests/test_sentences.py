@@ -1,6 +1,6 @@
 import pytest
 
-from argllm_graph.sentences import sentence_spans, whole_sentences
+from argllm_graph.sentences import sentence_spans, whole_sentences, wording
 
 
 @pytest.mark.parametrize(
@@ -32,3 +32,36 @@ def test_paragraphs_and_list_items_need_no_full_stop():
 )
 def test_cut_off_text_keeps_its_whole_sentences(text, whole):
     assert whole_sentences(text) == whole
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("-$5 million", "$5 million"),
+        ("\u201318 °C", "18 °C"),
+        ("\u221218 °C", "18 °C"),
+        ("type O-.", "type O."),
+        ("rated AA- now", "rated AA now"),
+        ("in C#", "in C"),
+        ("100 Mb/s", "100 MB/s"),
+        ("5mW", "5MW"),
+        ("6' long", '6" long'),
+        ("x != y", "x = y"),
+        ("(5)%", "5%"),
+        ("($5)", "$5"),
+    ],
+)
+def test_marks_and_case_that_change_a_figure_or_a_name_are_part_of_the_wording(one, other):
+    assert wording(one) != wording(other)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("It's RED!", "it\u2019s red"),
+        ("Free (5 days only).", "free, 5 days only"),
+        ("A well-made cup", "a well made cup"),
+    ],
+)
+def test_other_marks_and_case_are_not(one, other):
+    assert wording(one) == wording(other)

@@ -28,7 +28,17 @@ _STOP_WORDS = frozenset(
     "a an and are as at be but by for if in into is it no not of on or such that the their then there "  # noqa: SIM905
     "these they this to was will with".split()
 )
-_WORD = rf"(?:(?<!\w)[-.]{{1,2}})?\d+(?:[.,:/-]\d+)*|[{_UNSPACED}]|[\w--\d_{_UNSPACED}]+|[\p{{S}}\p{{No}}%‰?]"
+_WORD = "|".join(
+    [
+        r"\(\p{Sc}?[\d.,]++\)",  # A loss, as accountants write it.
+        r"(?:(?<!\w)[-\u2013.]{1,2}\p{Sc}?)?\d+(?:[.,:/-]\d+)*['\"\u2032\u2033]?",  # With sign or feet.
+        rf"[{_UNSPACED}]",
+        r"\p{L}{1,3}[-\u2013](?![\w-])",  # A grade, such as AA-.
+        rf"[\w--\d_{_UNSPACED}]+",
+        r"[\p{S}\p{No}%‰?#]|!(?==)",
+    ]
+)
+_UNIT = r"(?<=\d ?)\p{L}{1,3}(?!\p{L})"
 
 
 def sentence_spans(text: str) -> list[Span]:
@@ -110,9 +120,12 @@ def terms(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def wording(text: str) -> str:
-    """A text without case, spacing and punctuation. A number keeps its sign, and $, < and ? are words.
+    """A text without case, spacing and punctuation, but for those that belong to a number, unit or grade.
 
-    >>> wording('"It is -1.5 m - really!"')
-    'it is -1.5 m really'
+    >>> wording('"It is -1.5 m - really!"'), wording("In C#, 5 MW costs -$2 at AA-.")
+    ('it is -1.5 m really', 'in c # 5 MW costs -$2 at aa-')
     """
-    return " ".join(_pattern(_WORD).findall(unicodedata.normalize("NFC", text).casefold()))
+    text = unicodedata.normalize("NFC", text)
+    units = {unit.start() for unit in _pattern(_UNIT).finditer(text)}
+    found = _pattern(_WORD).finditer(text)
+    return " ".join(word[0] if word.start() in units else word[0].casefold() for word in found)

@@ -36,7 +36,7 @@ def test_the_likest_corrected_claim_comes_first_among_many_look_alikes(ledger):
     ledger.save_many(corrected(f"The Arden {n} lamp has a dimmer.") for n in range(300))
     ledger.save(tree(claim="A dimmer is fitted to the Arden 217."))
     found = ledger.corrections("A dimmer is fitted to the Arden 217.")
-    assert (found[0].precedent.claim, len(found)) == ("The Arden 217 lamp has a dimmer.", 5)
+    assert (found[0].precedent.claim, len(found)) == ("The Arden 217 lamp has a dimmer.", 8)
     assert ledger.corrections("The moon has had no air.") == []
 
 

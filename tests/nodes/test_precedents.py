@@ -1,6 +1,7 @@
 import pytest
 from langchain.agents import create_agent
 from langchain_core.language_models import FakeListChatModel
+from langchain_core.messages import AIMessage, ToolMessage
 from mcp import Client
 
 from argllm_graph import Ledger, Verification, Verifier, check, create_verifier, verify_many
@@ -146,9 +147,73 @@ def test_arguments_that_fell_short_add_up_until_one_is_struck(verifier, ledger, 
     assert verifier.verify(CLAIM).precedents == [short.id]
 
 
-def test_a_later_correction_settles_the_arguments_that_it_saw(verifier, short):
+def test_a_later_correction_overrules_the_arguments_that_it_saw_against_it(verifier, short):
+    verifier.contest(verifier.verify(CLAIM), add("attack", 0.4), author="Cy")
     settled = verifier.contest(verifier.verify(CLAIM), CORRECTION, author="Bo")
-    assert verifier.verify(CLAIM).precedents == [settled.id]
+    assert (settled.verdict, verifier.verify(CLAIM).precedents) == ("true", [settled.id, short.id])
+
+
+def carried(v):
+    return [(a.precedent.author, a.relation, a.base_score) for a in v.arguments if a.origin == "precedent"]
+
+
+def test_someone_who_objects_on_the_same_record_is_no_author_of_the_correction(verifier, earlier):
+    assert verifier.contest(earlier, add("attack", 0.6, text="Ann is wrong."), author="Bo").verdict == "true"
+    v = verifier.verify(CLAIM)
+    assert carried(v) == [("Ann", "support", 0.9), ("Bo", "attack", 0.6)]
+    assert (v.precedents, "Ann is wrong." in v["S1"].text) == ([earlier.id], False)
+
+
+def test_people_who_disagree_on_one_record_are_a_conflict_until_one_gives_way(verifier, earlier):
+    v = verifier.contest(earlier, [remove("S2"), add("attack", 0.9)], author="Bo")
+    assert (v.verdict, verifier.verify(CLAIM).reason) == ("false", "conflict")
+    verifier.contest(verifier.verify(CLAIM), remove("S1"), author="ann")
+    assert verifier.verify(CLAIM).verdict == "false"
+
+
+def test_someone_who_finishes_what_another_began_does_not_conflict_with_them(verifier):
+    begun = verifier.contest(verifier.verify(CLAIM), add("support", 0.8), author="Ann")
+    finished = verifier.contest(begun, remove("A1"), author="Bo")
+    assert [v.verdict for v in (begun, finished, verifier.verify(CLAIM))] == ["undecided", "true", "true"]
+
+
+def test_a_rejected_correction_is_not_revived_by_a_later_edit(verifier, ledger, earlier):
+    ledger.sign(earlier.id, "rejected", author="Bo")
+    ledger.contest(earlier.id, set_score("S1", 0.25), author="Ann")
+    assert verifier.verify(CLAIM).precedents == []
+    ledger.sign(earlier.id, "approved", author="Bo")
+    assert verifier.verify(CLAIM).verdict == "true"
+
+
+@pytest.mark.parametrize(("score", "weight"), [(0.3, 0.3), (0.8, 0.9)])
+def test_only_a_strong_argument_for_the_verdict_settles_it(verifier, score, weight):
+    verifier.contest(verifier.verify(CLAIM), add("attack", score), author="Bo")
+    assert carried(verifier.verify(CLAIM)) == [("Bo", "attack", weight)]
+
+
+def test_contesting_a_carried_argument_names_it_and_does_not_quote_it(verifier, ledger, earlier):
+    objection = [set_score("S1", 0), add("attack", 0.9, text="Mine has none.") | {"reason": "mine has none"}]
+    verifier.contest(verifier.verify(CLAIM), objection, author="Bo")
+    ledger.delete(earlier.id)
+    grounds = f'Lowered to 0.00: what Ann said in {earlier.id}. Wrote: "Mine has none."'
+    assert verifier.verify(CLAIM)["A1"].text.endswith(grounds)
+
+
+def test_claims_that_differ_by_a_sign_are_compared_by_the_model(verifier):
+    verifier.contest(verifier.verify("Arden made -$5 million."), CORRECTION)
+    assert verifier.verify("Arden made $5 million.").precedents == []
+
+
+def test_a_correction_is_found_by_its_meaning_among_many_about_one_product(model, ledger):
+    class Meaning:
+        def embed_documents(self, texts):
+            return [[1, 0] if "dim" in text or "softer" in text else [0, 1] for text in texts]
+
+    verifier = Verifier(model, ledger=ledger, embeddings=Meaning())
+    wanted = verifier.contest(verifier.verify("The light of an Arden lamp can be made softer."), CORRECTION)
+    for number in range(20):
+        verifier.contest(verifier.verify(f"The Arden lamp weighs {number}."), CORRECTION)
+    assert verifier.verify(REWORDED).precedents.count(wanted.id) == 1
 
 
 def test_an_objection_that_fell_short_neither_undoes_a_correction_nor_is_lost(verifier, earlier):
@@ -209,6 +274,54 @@ def test_a_retired_source_is_left_out_and_named_until_it_is_restored(verifier, l
     assert (len(v.arguments), '"old.md" was retired by Ann' in to_text(v)) == (1, True)
     ledger.restore("old.md")
     assert verifier.verify(CLAIM, evidence=[OLD]).verdict == "false"
+
+
+@pytest.mark.parametrize(
+    ("retired", "left"),
+    [
+        ("archive/lamp.md", ["lamp.md"]),
+        ("docs/lamp.md", ["archive/lamp.md"]),
+        ("lamp", []),
+        ("x/lamp.md", ["archive/lamp.md", "lamp.md"]),
+    ],
+)
+def test_a_path_retires_only_the_files_whose_own_paths_end_with_it(verifier, ledger, tmp_path, retired, left):
+    (tmp_path / "docs/archive").mkdir(parents=True)
+    (tmp_path / "docs/lamp.md").write_text(NEW)
+    (tmp_path / "docs/archive/lamp.md").write_text(OLD["text"])
+    ledger.retire(retired)
+    v = verifier.verify(CLAIM, evidence=tmp_path / "docs")
+    assert sorted(a.source.name for a in v.arguments[1:]) == left
+
+
+def test_a_text_is_retired_by_a_longer_path_unless_another_is_cited_by_that(verifier, ledger):
+    live, archived = {"text": NEW, "source": "lamp.md"}, OLD | {"source": "archive/lamp.md"}
+    ledger.retire("docs/lamp.md")
+    assert len(verifier.verify(CLAIM, evidence=[live]).arguments) == 1
+    ledger.restore("docs/lamp.md")
+    rested = verifier.verify(CLAIM, evidence=[archived])
+    ledger.retire("archive/lamp.md")
+    assert [a.source.name for a in verifier.verify(CLAIM, evidence=[live, archived]).arguments[1:]] == [
+        "lamp.md"
+    ]
+    assert [line.id for line in ledger.list(source="archive/lamp.md")] == [rested.id]
+
+
+def test_the_guard_leaves_out_a_retired_document_that_a_tool_found(model, ledger):
+    result = {"type": "search_result", "source": "old.md", "title": "Lamps"}
+    result["content"] = [{"type": "text", "text": CLAIM}]
+    call = {"name": "search", "args": {}, "id": "1"}
+    said = [
+        ("user", "Does it dim?"),
+        AIMessage("", tool_calls=[call]),
+        ToolMessage([result], tool_call_id="1"),
+    ]
+    guarded = create_agent(
+        FakeListChatModel(responses=[CLAIM]), middleware=[AnswerGuard(model, ledger=ledger)]
+    )
+    assert guarded.invoke({"messages": said})["answer_check"]["verdict"] == "true"
+    ledger.retire("old.md")
+    assert guarded.invoke({"messages": said})["answer_check"]["verdict"] == "undecided"
 
 
 def test_it_can_be_turned_off_and_a_batch_must_ask(model, ledger, earlier):

@@ -70,8 +70,10 @@ def repeatable(
 ) -> Verifier:
     """A batch draws on corrections only when asked, so that the same rows give the same verdicts."""
     settings["precedents"] = settings.get("precedents") or False
-    if settings["precedents"] and (ledger is None or scheduler):
-        raise InputError("Precedents need the ledger (--keep), which Dask workers (--scheduler) do not have.")
+    if settings["precedents"] and scheduler:
+        raise InputError("Precedents need the ledger, which Dask workers (--scheduler) do not have.")
+    if settings["precedents"] and ledger is None:
+        raise InputError("Precedents come from the ledger. Add --keep, or in Python ledger=.")
     return Verifier(model, ledger=ledger, **settings)
 
 

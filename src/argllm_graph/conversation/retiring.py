@@ -23,14 +23,14 @@ def carry_out(said: str, v: Verification | None, ledger: "Ledger", author: str |
     """The reply, or nothing if no known source is named: "Retire early to live longer" is a claim."""
     if not (command := _COMMAND.fullmatch(said)):
         return []
+    from argllm_graph.ledger.sources import is_named
+
     source, reason = command["source"], command["reason"]
     if source is None:
         return [*map(str, ledger.retired())] or ["No source is retired.", HELP]
     if command["deed"].lower() == "restore":
-        is_retired = any(retirement.covers(source) for retirement in ledger.retired())
+        is_retired = any(is_named(retirement.source, source, None) for retirement in ledger.retired())
         return [str(ledger.restore(source, author=author, reason=reason))] if is_retired else []
-
-    from argllm_graph.ledger.sources import is_named
 
     def cited(sources: Iterable[Source | None]) -> bool:
         return any(

@@ -107,6 +107,12 @@ class Index:
         number = bisect_right(self.starts, position) - 1
         return (self._entries or [])[number].passages[position - self.starts[number]]
 
+    def path_of(self, document: Document) -> str:
+        """All that is known of where a document is. Its name is only the end of that."""
+        if not isinstance(self.source, Path):
+            return document.name
+        return str(self.source / document.name if self.source.is_dir() else self.source)
+
     def _read_files(self, path: Path) -> tuple[list[_Entry], list[str]]:
         files, left_out = files_at(path)
         self._forget_unused()

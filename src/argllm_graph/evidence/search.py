@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 RETRIEVED = 0.5
 """What a retriever's first choice gains, against 1 for the best match by words. Its second gains half."""
 
+Unwanted: TypeAlias = Callable[[Document, str], bool]
+"""Whether to leave out a document, given its whole path too."""
+
 
 # LangChain's classes are described by their shape, so that this package imports without it.
 class LangChainDocument(Protocol):
@@ -91,7 +94,7 @@ class Evidence:
         """The `limit` distinct passages that bear most on a claim, best first."""
         return self.search(claim, limit).passages
 
-    def search(self, claim: str, limit: int, without: Callable[[Passage], bool] | None = None) -> Found:
+    def search(self, claim: str, limit: int, without: Unwanted | None = None) -> Found:
         """What `find` gives, less those to do `without`, and how many passages that leaves unread."""
         if limit < 1:
             raise InputError(f"The number of passages must be 1 or more, not {limit}.")
@@ -101,9 +104,10 @@ class Evidence:
             return Found([], 0)
         starts = list(accumulate((index.starts[-1] for index in indexes), initial=0))
 
-        def passage(position: int) -> Passage:
-            number = bisect_right(starts, position) - 1
-            return indexes[number][position - starts[number]]
+        def passage(position: int) -> Passage | None:
+            index = indexes[number := bisect_right(starts, position) - 1]
+            found = index[position - starts[number]]
+            return None if without and without(found.document, index.path_of(found.document)) else found
 
         scores = bm25(claim, [index.words for index in indexes])
         scores /= scores.max() or 1
@@ -115,7 +119,7 @@ class Evidence:
         for index, part in zip(indexes, parts, strict=True):
             if index in retrieved:
                 _favour_first_documents(index, part)
-        passages, taken = _distinct(map(passage, (-scores).argsort(kind="stable")), limit, without)
+        passages, taken = _distinct(map(passage, (-scores).argsort(kind="stable")), limit)
         return Found(passages, starts[-1] - taken)
 
     @property
@@ -213,9 +217,7 @@ def _favour_first_documents(index: Index, scores: Array) -> None:
             scores[start + scores[start:end].argmax()] += RETRIEVED / rank
 
 
-def _distinct(
-    passages: Iterable[Passage], limit: int, without: Callable[[Passage], bool] | None
-) -> tuple[list[Passage], int]:
+def _distinct(passages: Iterable[Passage | None], limit: int) -> tuple[list[Passage], int]:
     """The first `limit` passages that say something new, and how many were taken to find them.
 
     Only the same sentences under the same headings are a repeat: no measure of likeness can tell a typing
@@ -224,9 +226,12 @@ def _distinct(
     kept: list[tuple[set[str], Passage]] = []
     taken = 0
     for passage in passages:
+        if passage is None:
+            taken += 1
+            continue
         place = f"{passage.document.date} "
         says = {place + wording(passage.in_context(sentence)) for sentence in passage.sentences}
-        if not ((without and without(passage)) or any(says <= said for said, _ in kept)):
+        if not any(says <= said for said, _ in kept):
             held = [number for number, (said, _) in enumerate(kept) if said < says]
             if not held and len(kept) == limit:
                 break

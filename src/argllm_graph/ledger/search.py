@@ -10,8 +10,8 @@ from typing import Literal
 import sqlalchemy as sql
 
 from argllm_graph.errors import InputError
+from argllm_graph.ledger.corrections import personal_edits, sources_of
 from argllm_graph.ledger.database import IS_FIRST, claims, keys, revisions, sign_offs
-from argllm_graph.ledger.precedents import personal_edits, sources_of
 from argllm_graph.ledger.sources import asked_as, known_as
 from argllm_graph.sentences import terms, wording
 from argllm_graph.verification import Decision, Verdict, Verification, words
@@ -108,8 +108,8 @@ def mark_complete(connection: sql.Connection) -> None:
     connection.execute(keys.insert(), _COMPLETE)
 
 
-def edited_like(connection: sql.Connection, claim: str) -> list[tuple[str, str]]:
-    """The id and first entry of records that a person has edited, the claim most like this one first.
+def edited_like(connection: sql.Connection, claim: str) -> list[tuple[str, str, str]]:
+    """The id, first entry and claim of records that a person has edited, the most alike first.
 
     The rarest terms fetch a shortlist, so the time does not grow with the ledger. All terms then rank it.
     """
@@ -146,7 +146,15 @@ def edited_like(connection: sql.Connection, claim: str) -> list[tuple[str, str]]
 
     scores = {claim: likeness(claim) for claim in {row.claim for row in rows}}
     rows = sorted(rows, key=lambda row: (scores[row.claim], row.time), reverse=True)
-    return [(row.id, row.entry) for row in rows]
+    return [(row.id, row.entry, row.claim) for row in rows]
+
+
+def cited_as(connection: sql.Connection, source: str) -> str | None:
+    """The closest of the ways to name a source that any verdict rests on."""
+    for name in asked_as(source)[:_MOST_TERMS]:
+        if connection.scalar(sql.select(sql.exists().where(keys.c.key == _key(name)))):
+            return name
+    return None
 
 
 def summaries(
@@ -185,7 +193,7 @@ def summaries(
     if verdict:
         query = query.where(last.c.verdict == verdict)
     if source is not None:
-        citing = sql.select(keys.c.id).where(keys.c.key.in_(map(_key, asked_as(source))))
+        citing = sql.select(keys.c.id).where(keys.c.key == _key(cited_as(connection, source) or ""))
         query = query.where(first.c.id.in_(citing))
     if waiting:
         query = query.where(~current.exists())

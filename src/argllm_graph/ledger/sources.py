@@ -2,8 +2,10 @@
 
 import re
 from functools import lru_cache
+from operator import not_
 
 import sqlalchemy as sql
+from pydantic import Field
 
 from argllm_graph.errors import InputError, NotFoundError
 from argllm_graph.ledger.database import retirements
@@ -11,6 +13,7 @@ from argllm_graph.verification import words
 from argllm_graph.verification.fields import Frozen, Note, Time, now, validated
 
 _PAGE = re.compile(r", page [^,]{1,20}\Z")
+_SUFFIX = re.compile(r"\.[a-z]{2,5}\Z")
 
 
 class Retirement(Frozen):
@@ -20,9 +23,12 @@ class Retirement(Frozen):
     reason: Note | None = None
     time: Time
     restored: bool = False
+    as_cited: bool = Field(default=False, exclude_if=not_)
+    """Arguments cited a document by this very path, so one with a shorter name is another."""
 
-    def covers(self, name: str, title: str | None = None) -> bool:
-        return is_named(self.source, name, title)
+    def covers(self, path: str, title: str | None = None) -> bool:
+        asked = asked_as(self.source)
+        return not known_as(path, title).isdisjoint(asked[:1] if self.as_cited else asked)
 
     def __str__(self) -> str:
         deed = f"{'restored' if self.restored else 'retired'} by {self.author or words.ACTORS['person']}"
@@ -30,36 +36,35 @@ class Retirement(Frozen):
         return words.one_line(f'"{self.source:.500}" was {deed:.200} on {self.time[:10]}.{reason}')
 
 
-def is_named(source: str, name: str, title: str | None) -> bool:
-    """Whether a person who says `source` means the document of this name and title."""
-    return not asked_as(source).isdisjoint(known_as(name, title))
+def is_named(source: str, path: str, title: str | None) -> bool:
+    """Whether a person who says `source` may mean this document: its title, or one path ends with the other.
+
+    >>> [is_named(said, "hr/leave.pdf, page 2", "Leave Policy")
+    ...  for said in ("leave policy", "Leave.pdf", "leave", "docs/hr/leave.pdf", "it/leave.pdf")]
+    [True, True, True, True, False]
+    """
+    return not known_as(path, title).isdisjoint(asked_as(source))
 
 
 def _endings(name: str) -> list[str]:
-    parts = _PAGE.sub("", words.one_line(name)).casefold().replace("\\", "/").split("/")
+    parts = _PAGE.sub("", words.one_line(name)).casefold().replace("\\", "/").removeprefix("./").split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 @lru_cache(1024)
 def known_as(name: str, title: str | None) -> frozenset[str]:
-    """Keys that meet those of `asked_as` if it is the title, or if one path ends with the whole of the other.
-
-    A file's name depends on whether it was given alone or in a folder.
-
-    >>> [bool(known_as("hr/leave.pdf, page 2", "Leave") & asked_as(name))
-    ...  for name in ("leave", "Leave.pdf", "docs/hr/leave.pdf", "it/leave.pdf")]
-    [True, True, True, False]
-    """
+    """The keys of a document in the ledger's index."""
     endings = _endings(name)
-    return frozenset(
-        [f"whole {endings[0]}", *(f"end {end}" for end in endings + _endings(title or name)[:1])]
-    )
+    stem = _SUFFIX.sub("", endings[-1])
+    ends = [*endings, stem, _endings(title or name)[0]]
+    return frozenset([f"whole {endings[0]}", *(f"end {end}" for end in ends)])
 
 
 @lru_cache(1024)
-def asked_as(source: str) -> frozenset[str]:
-    endings = _endings(source)
-    return frozenset([f"end {endings[0]}", *(f"whole {end}" for end in endings)])
+def asked_as(source: str) -> tuple[str, ...]:
+    """The keys to look for, until one is found. A record names a file only from the folder that was given."""
+    first, *shorter = _endings(source)
+    return f"end {first}", *(f"whole {end}" for end in shorter)
 
 
 def retired(connection: sql.Connection) -> list[Retirement]:
@@ -69,16 +74,20 @@ def retired(connection: sql.Connection) -> list[Retirement]:
 
 
 def record(
-    connection: sql.Connection, source: str, author: str | None, reason: str | None, restored: bool
+    connection: sql.Connection, source: str, author: str | None, reason: str | None, **how: bool
 ) -> Retirement:
-    fields = {"source": source, "author": author or None, "reason": reason or None, "restored": restored}
+    fields = {"source": source, "author": author or None, "reason": reason or None, **how}
     event = validated(Retirement, fields | {"time": now()}, "The source", name_field=False)
     if not words.one_line(event.source):
         raise InputError("Name the source: its file name or its title, as arguments cite it.")
     events = [event]
-    if restored:
+    if event.restored:
         standing = retired(connection)
-        events = [event.model_copy(update={"source": r.source}) for r in standing if r.covers(source)]
+        events = [
+            event.model_copy(update={"source": r.source})
+            for r in standing
+            if is_named(r.source, source, None)
+        ]
         if not events:
             names = words.listed([f'"{words.one_line(r.source, 80)}"' for r in standing])
             raise NotFoundError(

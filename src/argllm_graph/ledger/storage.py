@@ -21,8 +21,8 @@ import sqlalchemy as sql
 from argllm_graph.errors import InputError, NotFoundError, StorageError
 from argllm_graph.ledger import search as searching
 from argllm_graph.ledger import sources
+from argllm_graph.ledger.corrections import Correction, corrections_in
 from argllm_graph.ledger.database import IS_FIRST, Database, deleted, locate, page_tasks, revisions, sign_offs
-from argllm_graph.ledger.precedents import Correction, correction_in
 from argllm_graph.ledger.search import Summary
 from argllm_graph.ledger.sources import Retirement
 from argllm_graph.verification import (
@@ -43,7 +43,7 @@ T = TypeVar("T")
 
 _REMEMBERED = 32
 _BATCH = 500
-_MOST_CLAIMS = 5
+_BY_WORDS, _BY_RANK, _MOST_RANKED = 5, 3, 60
 _MOST_CORRECTIONS = 20
 
 
@@ -117,29 +117,40 @@ class Ledger:
         with self.database.transaction() as connection:
             return searching.summaries(connection, limit, offset, verdict, search, waiting, source)
 
-    def corrections(self, claim: str) -> builtins.list[Correction]:
-        """People's standing corrections to the few claims whose words are most like this one's."""
+    def corrections(
+        self, claim: str, ranked: Callable[[builtins.list[str]], builtins.list[str]] = builtins.list
+    ) -> builtins.list[Correction]:
+        """People's standing corrections to the few claims whose words are most like this one's.
+
+        If more claims share a word with it, a few of those join them, in the order that `ranked` gives.
+        """
         self._complete_index()
-        found: builtins.list[Correction] = []
+        records: dict[str, builtins.list[tuple[str, str]]] = {}
         with self.database.transaction() as connection:
-            for id, entry in searching.edited_like(connection, claim):
-                with suppress(NotFoundError):  # It was deleted a moment ago.
-                    found += filter(None, [correction_in(self._read(connection, id, entry))])
-                if len({correction.precedent.claim for correction in found}) > _MOST_CLAIMS:
-                    return found[:-1]
-                if len(found) == _MOST_CORRECTIONS:
-                    break
-        return found
+            for id, entry, other in searching.edited_like(connection, claim):
+                records.setdefault(other, []).append((id, entry))
+
+        def standing(claims: Iterable[str], most: int) -> builtins.list[Correction]:
+            with self.database.transaction() as connection:
+                each = (self._corrections_in(connection, records.pop(other)) for other in claims)
+                return [correction for some in islice(filter(None, each), most) for correction in some]
+
+        found = standing([*records], _BY_WORDS) if records else []
+        return found + standing(ranked([*records][:_MOST_RANKED]), _BY_RANK) if records else found
 
     def retire(self, source: str, *, author: str | None = None, reason: str | None = None) -> Retirement:
         """Leave the document of this name or title out of the evidence for all later claims."""
-        return self.database.write(
-            lambda connection: sources.record(connection, source, author, reason, False)
-        )
+        self._complete_index()
+
+        def retire(connection: sql.Connection) -> Retirement:
+            as_cited = searching.cited_as(connection, source) == sources.asked_as(source)[0]
+            return sources.record(connection, source, author, reason, as_cited=as_cited)
+
+        return self.database.write(retire)
 
     def restore(self, source: str, *, author: str | None = None, reason: str | None = None) -> Retirement:
         return self.database.write(
-            lambda connection: sources.record(connection, source, author, reason, True)
+            lambda connection: sources.record(connection, source, author, reason, restored=True)
         )
 
     def retired(self) -> builtins.list[Retirement]:
@@ -258,6 +269,17 @@ class Ledger:
         return copy.with_sign_offs(
             validated(SignOff, parse_json(body, "A sign-off"), "A sign-off") for body in signed
         )
+
+    def _corrections_in(
+        self, connection: sql.Connection, records: Iterable[tuple[str, str]]
+    ) -> builtins.list[Correction]:
+        found: builtins.list[Correction] = []
+        for id, entry in records:
+            with suppress(NotFoundError):  # It was deleted a moment ago.
+                found += corrections_in(self._read(connection, id, entry))
+            if len(found) >= _MOST_CORRECTIONS:
+                break
+        return found
 
     def _find(self, connection: sql.Connection, id: str) -> tuple[str, str]:
         """The full id that a prefix stands for, and its first row's entry."""

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from argllm_graph.errors import ModelError, ModelUnavailableError
-from argllm_graph.evidence import Passage
-from argllm_graph.ledger.precedents import Correction, carried_over, in_force
+from argllm_graph.evidence import Document
+from argllm_graph.evidence.ranking import embed
+from argllm_graph.evidence.search import Unwanted
+from argllm_graph.ledger.corrections import Correction
+from argllm_graph.ledger.precedents import carried_over, in_force
 from argllm_graph.models import Choose, Reply, total_usage
 from argllm_graph.prompts.precedents import SAME_CLAIM, SAME_CLAIM_LABELS
 from argllm_graph.prompts.scoring import DENIAL
 from argllm_graph.resources import Resources
-from argllm_graph.sentences import wording
+from argllm_graph.sentences import terms, wording
 from argllm_graph.state import Inquiry, State
 from argllm_graph.verification import Precedent, Usage, Verification
 
@@ -24,25 +28,32 @@ Likeness = Literal["same", "opposite", "unsure", "different"]
 SURE = 0.7
 """How likely the language model must find its answer. Where an entailment model agrees, LIKELY will do."""
 LIKELY = 0.5
+PLAIN_DENIAL, NOT_VETOED = 0.8, 0.25
+"""Where the entailment model is this sure of a denial both ways, the language model need not be."""
 MOST_MENTIONED = 3
 
 
-def recall(
-    start: Callable[[Callable[[Passage], bool]], State], ledger: Ledger, resources: Resources
-) -> State:
+class Expected(NamedTuple):
+    """The most that a claim could be, and how likely the language model must then find that."""
+
+    likeness: Likeness
+    enough: float = LIKELY
+
+
+def recall(start: Callable[[Unwanted], State], ledger: Ledger, resources: Resources) -> State:
     """The state from which `start` begins a claim without the retired passages, and what the ledger adds."""
     retired = ledger.retired()
     met: dict[str, Retirement] = {}
 
-    def is_retired(passage: Passage) -> bool:
-        found = {r.source: r for r in retired if r.covers(passage.document.name, passage.document.title)}
+    def is_retired(document: Document, path: str) -> bool:
+        found = {r.source: r for r in retired if r.covers(path, document.title)}
         met.update(found)
         return bool(found)
 
     state = start(is_retired)
     inquiry = state["inquiry"]
     inquiry["unread_files"] = [*inquiry.get("unread_files", []), *map(str, met.values())]
-    candidates = ledger.corrections(inquiry["claim"])
+    candidates = ledger.corrections(inquiry["claim"], partial(_by_meaning, inquiry["claim"], resources))
     likeness, usage = compare_claims(inquiry["claim"], [c.precedent.claim for c in candidates], resources)
 
     matching: list[Correction] = []
@@ -67,6 +78,14 @@ def recall(
     return state
 
 
+def _by_meaning(claim: str, resources: Resources, others: list[str]) -> list[str]:
+    """The nearest first. Claims about one product all share its name, and a paraphrase may share no more."""
+    if resources.embeddings is None:
+        return others
+    vectors = embed(resources.embeddings, [claim, *others]).astype("f4")
+    return [others[number] for number in (-vectors[1:] @ vectors[0]).argsort(kind="stable")]
+
+
 def with_precedents(v: Verification, inquiry: Inquiry) -> Verification:
     """A first revision, with what `recall` found."""
     if related := inquiry.get("related"):
@@ -85,7 +104,7 @@ def compare_claims(
     if not others:
         return likeness, Usage()
     entailed = _by_entailment(claim, others, resources)
-    asked = [other for other in others if entailed.get(other) != "different"]
+    asked = [other for other in others if other not in entailed or entailed[other].likeness != "different"]
     # On one line, a claim cannot pose as another part of the prompt.
     prompts = [
         SAME_CLAIM.fill(earlier=" ".join(other.split()), statement=" ".join(claim.split())) for other in asked
@@ -103,8 +122,8 @@ def compare_claims(
     return likeness, total_usage(replies)
 
 
-def _by_entailment(claim: str, others: Sequence[str], resources: Resources) -> dict[str, Likeness]:
-    """The most that each could be, if there is an entailment model.
+def _by_entailment(claim: str, others: Sequence[str], resources: Resources) -> dict[str, Expected]:
+    """What to expect of each, if there is an entailment model.
 
     A paraphrase often drops a word, so one direction is enough to ask further. Look-alikes contradict each
     other as denials do; only of a denial does it hold that each is true whenever the other is not.
@@ -120,20 +139,35 @@ def _by_entailment(claim: str, others: Sequence[str], resources: Resources) -> d
         return list(zip(texts, read[::2], read[1::2], strict=True))
 
     plain = both_ways(others)
-    found: dict[str, Likeness] = {
-        text: "same" if max(a[0], b[0]) >= LIKELY else "different" for text, a, b in plain
-    }
+    found = dict.fromkeys(others, Expected("different"))
+    for text, a, b in plain:
+        if max(a[0], b[0]) >= LIKELY:
+            is_narrower = min(a[0], b[0]) < LIKELY and _only_adds_or_drops(text, claim)
+            found[text] = Expected("unsure" if is_narrower else "same")
     contrary = [text for text, a, b in plain if min(a[1], b[1]) >= LIKELY]
-    return found | {
-        text: "opposite" for text, a, b in both_ways(contrary, DENIAL) if min(a[0], b[0]) >= LIKELY
-    }
+    for text, a, b in both_ways(contrary, DENIAL):
+        if max(a[0], b[0]) >= LIKELY:  # The other way is a double negation, which it often misreads.
+            found[text] = Expected("opposite", NOT_VETOED if min(a[0], b[0]) >= PLAIN_DENIAL else LIKELY)
+    return found
 
 
-def _agreed(reply: Reply, entailed: Likeness | None) -> Likeness:
+def _only_adds_or_drops(earlier: str, claim: str) -> bool:
+    """Whether one has just the other's words and more. To shorten a name does not count.
+
+    >>> earlier = "Only Oss Bank staff vote."
+    >>> [_only_adds_or_drops(earlier, claim) for claim in ("Oss Bank staff vote.", "Only Oss staff vote.")]
+    [True, False]
+    """
+    names = " ".join(word for word in earlier.split()[1:] if word[0].isupper())
+    old, new, named = map(set, terms([earlier, claim, names]))
+    return old < new or (new < old and not old - new <= named)
+
+
+def _agreed(reply: Reply, expected: Expected | None) -> Likeness:
     same, opposite, different = reply.probabilities
-    enough = SURE if entailed is None else LIKELY
-    if same >= enough and entailed in (None, "same"):
+    kind, enough = expected or (None, SURE)
+    if same >= enough and kind in (None, "same"):
         return "same"
-    if opposite >= enough and entailed in (None, "opposite"):
+    if opposite >= enough and kind in (None, "opposite"):
         return "opposite"
-    return "different" if different >= SURE and entailed != "opposite" else "unsure"
+    return "different" if different >= SURE and kind != "opposite" else "unsure"

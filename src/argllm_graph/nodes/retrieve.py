@@ -1,9 +1,8 @@
 """Start clean on a claim, and find the passages that bear on it."""
 
-from collections.abc import Callable
-
-from argllm_graph.evidence import Evidence, Passage
+from argllm_graph.evidence import Evidence
 from argllm_graph.evidence.excerpts import Retrieved
+from argllm_graph.evidence.search import Unwanted
 from argllm_graph.options import Options
 from argllm_graph.resources import Resources
 from argllm_graph.state import Candidate, State, blank_slate
@@ -16,7 +15,7 @@ def retrieve(
     evidence: Evidence | None,
     options: Options,
     resources: Resources,
-    without: Callable[[Passage], bool] | None,
+    without: Unwanted | None,
 ) -> State:
     claim, context = clean_claim(claim), clean_context(context)
     sources = [source for source in (evidence, resources.evidence) if source is not None]

@@ -185,8 +185,10 @@ def _documents(content: object) -> Iterator[Json]:
                 yield from _documents(item)
         case {"type": "search_result" | "document" | "text-plain", **block}:
             inner = block.get("content") or block.get("text") or block.get("source")
-            headings = {"headings": [block["title"]]} if block.get("title") else {}
-            yield from (headings | document for document in _documents(inner))
+            place: Json = {"headings": [block["title"]]} if block.get("title") else {}
+            if inner is not block.get("source") and isinstance(block.get("source"), str):
+                place["source"] = block["source"]
+            yield from (place | document for document in _documents(inner))
         case (
             {"type": "text", "text": text}
             | {"type": "text", "data": text}
