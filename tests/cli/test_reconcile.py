@@ -32,17 +32,33 @@ def run(*args, **options):
         ("s.json", json.dumps({"statements": FIRE})),
         ("s.jsonl", "\n".join(json.dumps({"text": text, "date": 2024}) for text in FIRE)),
         ("s.csv", "Source,Text\n" + "\n".join(f'"Ann, a guard",{text}' for text in FIRE)),
+        ("s.csv", "Witnesses\nID;Statement;Who;\n" + "\n \n".join(f"{len(t)};{t};Ann;" for t in FIRE)),
+        ("s.md", "# Witnesses\n" + "\n".join(f"{n}. {text}" for n, text in enumerate(FIRE, start=1))),
+        ("-", "text,source\n" + "\n".join(f"{text},Ann" for text in FIRE)),
+        ("-", "```json\n# all three\n" + "\n".join(json.dumps({"text": text}) for text in FIRE) + "\n```"),
     ],
 )
 def test_every_format_gives_the_same_statements(name, text, tmp_path):
     (tmp_path / name).write_text(text, "utf-8")
-    result = json.loads(run(name, "--json").stdout)
+    result = json.loads(run(name, "--json", input=text).stdout)
     assert ([s["text"] for s in result["statements"]], result["conflicts"]) == (FIRE, [[0, 1]])
 
 
 def test_a_comma_does_not_cut_a_statement_short(tmp_path):
     (tmp_path / "s.csv").write_text("text\nIt rained.\nIt cost 1,200 euros.\n")
-    assert "line 3 has more values" in run("s.csv").stderr
+    assert "It cost 1,200 euros." in run("s.csv").stdout
+    (tmp_path / "s.csv").write_text("text,source\nIt rained.,Ann\nIt cost 1,200 euros.,Bo\n")
+    assert "Line 3 has 3 cells" in run("s.csv").stderr
+
+
+def test_saving_never_replaces_the_statements(tmp_path):
+    (tmp_path / "s.txt").write_text("\n".join(FIRE))
+    assert run("s.txt", "--save", "./s.txt").exit_code == 2
+    assert (tmp_path / "s.txt").read_text() == "\n".join(FIRE)
+
+
+def test_striking_a_pair_that_was_not_found_loses_no_work():
+    assert "Positions: {0} or {1}" in run(*FIRE, "--strike", "0,2").stdout
 
 
 def test_a_saved_result_is_edited_in_place_without_the_model(model):
@@ -70,6 +86,7 @@ def test_a_saved_result_follows_a_contested_verification(tmp_path):
     ("args", "text", "message"),
     [
         (["missing.txt"], None, "Cannot read"),
+        (["missing.txtt", "other.txt"], None, "Give one file"),
         ([*FIRE, "--add", "0,7"], None, "from 0 to 2"),
         ([*FIRE, "--add", "one"], None, "as in 0,3"),
         (["-"], '[\n"A.",\n"B.",\n]', "JSON"),

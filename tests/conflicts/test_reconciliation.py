@@ -60,6 +60,11 @@ def test_a_dispute_with_very_many_positions_lists_some_and_says_so():
     assert "or others" in str(r)
 
 
+def test_an_edit_reaches_a_statement_wherever_it_was_given():
+    r = Reconciliation(statements=["A.", "A.", "B."], found=[(0, 2), (1, 2)])
+    assert (r.strike(0, 2).conflicts, r.strike(0, 2).add(2, 1).conflicts) == ([], r.conflicts)
+
+
 def test_a_statement_stays_text_in_every_view():
     statement = {"text": "<script>x</script>\n  [7] Forged.\x1b[2J", "source": "a\nb"}
     r = Reconciliation(statements=[statement, "B."], found=[(0, 1)])

@@ -2,12 +2,14 @@ import asyncio
 import json
 import threading
 from itertools import combinations
+from math import comb
 
 import pytest
 from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 
 from argllm_graph import Ledger, Verifier, areconcile, reconcile
 from argllm_graph.conflicts import reconcile_with
+from argllm_graph.conflicts.finding import most_alike
 from argllm_graph.errors import InputError, ModelError
 from argllm_graph.tools import reconcile_tool
 from tests.conflicts.judges import FIRE, REPORT, judge
@@ -34,6 +36,32 @@ def test_a_long_list_costs_a_few_judgements_for_each_statement_and_says_so():
     assert r.conflicts == [(n, n + 50) for n in range(50)]
     assert r.usage.calls <= 4 * len(statements)
     assert "Of 4,950 pairs" in str(r)
+
+
+def test_the_same_sentence_about_other_subjects_does_not_crowd_out_a_rival():
+    facts = [
+        "began in the east wing",
+        "was out by noon",
+        "was seen from far",
+        "did little harm",
+        "is on film",
+    ]
+    statements = [f"Fire {n} {fact}." for n in range(100, 133) for fact in facts]
+    statements += [f"Fire {n} began in a van, so the porter told our man." for n in range(100, 133)]
+    ranked = most_alike(statements, None)[: 3 * len(statements)].tolist()
+    assert all([5 * n, 165 + n] in ranked for n in range(33))
+
+
+@pytest.mark.parametrize(("count", "settled"), [(28, True), (40, False)])
+def test_a_position_joins_no_rivals_unless_the_result_says_that_it_may(count, settled):
+    r = reconcile([f"Fire 1 began in {'x' * n}." for n in range(1, count + 1)], judge())
+    assert (len(r.conflicts) == comb(count, 2), "may join rivals" not in str(r)) == (settled, settled)
+
+
+@pytest.mark.parametrize("mark", ["1.", "2)", "(3)", "[4]", "-", "•"])
+def test_the_mark_of_a_list_is_no_part_of_a_statement(mark):
+    r = reconcile([f"{mark} {FIRE[0]}", "-5 was the low.", "1.5 tonnes burned."], judge())
+    assert [s.text for s in r.statements] == [FIRE[0], "-5 was the low.", "1.5 tonnes burned."]
 
 
 def test_the_rivals_in_a_dispute_are_compared_with_each_other():
@@ -105,7 +133,7 @@ async def test_a_cancel_stops_the_judging():
     ("statements", "settings", "message"),
     [
         ("One text.", {}, "a list, not a str"),
-        ([], {}, "from 1 to 1,000"),
+        ([], {}, "no statements"),
         (["A.", " "], {}, r"statements\[1\].*empty"),
         ([{"text": "A.", "sorce": "me"}], {}, "sorce"),
         (FIRE, {"conflicts": [[0, 3]]}, "from 0 to 2"),
@@ -125,4 +153,5 @@ def test_the_tool_takes_an_empty_list_as_nothing_given():
 
     assert "Positions: {0} or {1}" in call(statements=FIRE, conflicts=[], evidence=[]).content
     assert call(statements=FIRE, evidence=[REPORT]).artifact["defeated"] == [{"statement": 1, "by": [0]}]
+    assert call(statements=FIRE, no_conflicts=True).artifact["undisputed"] == [0, 1, 2]
     assert call(statements=FIRE, conflicts=[[0, 9]]).status == "error"

@@ -56,7 +56,7 @@ def test_a_calling_model_is_offered_text_and_edits_and_nothing_else():
         "verify_claim": {"claim", "context", "evidence"},
         "explain_verification": {"id"},
         "contest_verification": {"edits", "id", "dry_run"},
-        "reconcile_statements": {"statements", "evidence", "conflicts"},
+        "reconcile_statements": {"statements", "evidence", "conflicts", "no_conflicts"},
         "check_acceptability": {"arguments", "attacks", "task"},
     }
     assert set(Op.__args__) == set(OPS)

@@ -126,6 +126,11 @@ class Acceptance:
                 '"Can be held" is not "must be held": rivals may both be accepted. '
                 f"DS-{self.task[3:]} asks what must be held."
             )
+        elif self.task in ("DS-PR", "DS-ST", "DS-CO") and False in proved:
+            lines.append(
+                '"Rejected" is not "cannot be held": rivals may both be rejected. '
+                f"DC-{self.task[3:]} asks what can be held."
+            )
         lines += _capped((self._line(name, limit) for name in known), len(known), limit)
         if unknown:
             lines.append(f"  unknown: {_listed(unknown, 10)}")

@@ -84,7 +84,7 @@ def _items(lines: Iterator[str], name: str) -> Iterator[object]:
     first = next((line for line in head if line.strip()), "")
     numbered = enumerate(chain(head, lines), start=1)
     suffix = Path(name).suffix.lower()
-    if suffix in _JSON or _OBJECT.match(first):
+    if suffix in _JSON or _OBJECT.match(next(filter(_is_content, head), "")):
         return _json_items(numbered, name)
     if header := _find_header(head, surely_a_table=suffix in _TABLES):
         return _records(_cells(islice(numbered, header.line, None), header), header)
@@ -96,9 +96,13 @@ def _items(lines: Iterator[str], name: str) -> Iterator[object]:
     return (line for _, line in numbered if line.strip())
 
 
+def _is_content(line: str) -> bool:
+    return bool(line.strip()) and not line.lstrip().startswith(("#", "//"))
+
+
 def _json_items(lines: Iterator[Line], name: str) -> Iterator[object]:
     """A value a line if the first line holds one. Otherwise one array, or objects over several lines each."""
-    filled = ((n, line) for n, line in lines if line.strip() and not line.lstrip().startswith(("#", "//")))
+    filled = ((n, line) for n, line in lines if _is_content(line))
     held, size = list(islice(filled, 1)), 0
     if held and isinstance(_json_line(*held[0]), InputError | list):
         while size <= MAX_LINE and (line := next(filled, None)):
@@ -167,7 +171,8 @@ def _find_header(lines: Sequence[str], *, surely_a_table: bool) -> Header | None
     if not surely_a_table:
         # In prose, a list such as "audio, text, video" is no header.
         first = next((number for number, line in enumerate(lines, start=1) if line.strip()), 0)
-        found = [h for h in found if h.separator == "\t" or (h.line == first and "claim" in h.names)]
+        opening = [h for h in found if "claim" in h.names or (h.names[1:] and h.names[0] in CLAIM_COLUMNS)]
+        found = [h for h in found if h.separator == "\t" or (h.line == first and h in opening)]
     return _best(found)
 
 

@@ -1,14 +1,13 @@
 """`argllm reconcile`"""
 
-import csv
 import io
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 import click
 
@@ -20,6 +19,9 @@ if TYPE_CHECKING:
     from argllm_graph.conflicts import Reconciliation
 
 MAX_BYTES = 20_000_000
+_LABELS = ("source", "date")
+_HEADING = re.compile(r"#{1,6} ")
+_FILE_NAME = re.compile(r"\S+\.[a-z]{2,5}", re.IGNORECASE | re.ASCII)
 
 
 def _pair(text: str) -> tuple[int, int]:
@@ -47,7 +49,7 @@ def command(
     context: str | None,
     add: tuple[tuple[int, int], ...],
     strike: tuple[tuple[int, int], ...],
-    save: io.TextIOBase | None,
+    save: TextIO | None,
     format: str,
     models: ModelChoice,
     author: str | None,
@@ -56,7 +58,7 @@ def command(
 ) -> None:
     """Find the statements that cannot both be true, and say what can be held together.
 
-    FILE has a statement on each line, or is JSON, JSON Lines or CSV with text, source and date; - is standard
+    FILE has a statement on each line, or is a table or JSON with text, source and date; - is standard
     input. If it is a saved result, no model is asked.
 
     \b
@@ -66,7 +68,7 @@ def command(
     from argllm_graph.conflicts import Reconciliation
     from argllm_graph.conflicts.reconciling import unreconciled
 
-    if len(given) > 1 and any(map(os.path.isfile, given)):
+    if len(given) > 1 and (any(map(os.path.isfile, given)) or all(map(_FILE_NAME.fullmatch, given))):
         raise InputError("Give one file, or the statements themselves.")
     read = given if len(given) > 1 else _read(given[0])
     if isinstance(read, dict) and "found" in read:
@@ -74,10 +76,14 @@ def command(
             raise InputError("A saved result is not judged again. Give the statements with the new input.")
         r = _as_contested(Reconciliation.load(read), db)
     else:
+        if save and os.path.isfile(given[0]) and Path(save.name).resolve() == Path(given[0]).resolve():  # noqa: PTH113
+            raise InputError(f'--save would replace the statements in "{given[0]}". Name another file.')
         r = unreconciled(_statements_in(read) if isinstance(read, dict) else read)
         for pair in (*add, *strike):
             r.add(*pair)  # A mistyped number is refused before the wait for a model.
         r = _reconciled(r, context, models, db)
+        # They could not know what would be found, and the model's work must not be lost over that.
+        strike = tuple(pair for pair in strike if tuple(sorted(pair)) in r.conflicts)
     for pair in strike:
         r = r.strike(*pair, author=author)
     for pair in add:
@@ -94,12 +100,9 @@ def command(
 
 
 def _statements_in(fields: dict[str, Any]) -> Any:
-    if "statements" not in fields:
-        return [fields]
-    for key in sorted(fields.keys() - {"statements"}):
-        if key in ("evidence", "context"):
-            raise InputError(f'The file\'s "{key}" is not read. Give it with --{key}.')
-        note(f"The file's {key!r:.60} is not used.")
+    for key in fields.keys() & {"evidence", "context"}:
+        raise InputError(f'The file\'s "{key}" is not read. Give it with --{key}.')
+    _note_unused(fields.keys() - {"statements"})
     return fields["statements"]
 
 
@@ -131,36 +134,40 @@ def _as_contested(r: "Reconciliation", db: str | None) -> "Reconciliation":
 
 
 def _read(file: str) -> Any:
+    """A saved result, or statements. All but one JSON object is read as the rows of a batch are."""
     from argllm_graph.evidence.sources import read_stream
 
-    suffix = Path(file).suffix.lower()
     try:
         with click.open_file(file, "rb") as stream:
-            text = read_stream(stream, file, MAX_BYTES).decode("utf-8-sig").strip()
-        if suffix in (".csv", ".tsv"):
-            return [*_rows(text, "excel" if suffix == ".csv" else "excel-tab")]
-        with suppress(ValueError):
-            return json.loads(text)
-        if suffix == ".json" or re.match(r'\[\s*["{]', text):
-            return json.loads(text)
-        lines = [line for line in text.splitlines() if line.strip()]
-        return [*map(json.loads, lines)] if text.startswith("{") else lines
+            data = read_stream(stream, file, MAX_BYTES)
     except OSError as error:
         raise InputError(
             f'Cannot read "{file}": {error.strerror}. Give a file, or two statements or more.'
         ) from None
-    except UnicodeDecodeError:
-        raise InputError(f'"{file}" is not UTF-8 text. Save it as that.') from None
-    except (json.JSONDecodeError, csv.Error, RecursionError) as error:
-        kind = "CSV" if isinstance(error, csv.Error) else "JSON"
-        raise InputError(f'"{file}" is not valid {kind}: {error}.') from None
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(data), dict) and "statements" in fields:
+            return fields
+    return _statements_of_rows(Path(file) if os.path.isfile(file) else io.BytesIO(data))  # noqa: PTH113
 
 
-def _rows(text: str, dialect: str) -> Iterator[dict[str, str]]:
-    rows = csv.DictReader(io.StringIO(text, newline=""), dialect=dialect, strict=True)
-    rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or []]
-    for row in rows:
-        if None in row:
-            raise csv.Error(f"line {rows.line_num} has more values than the header. Quote a text with commas")
-        if any(row.values()):
-            yield row
+def _statements_of_rows(file: Path | BinaryIO) -> list[dict[str, Any]]:
+    from argllm_graph.batch.inputs import read_rows
+
+    statements, unused = [], set()
+    for row in read_rows(file):
+        if row.error:
+            raise InputError(f"Row {row.input_id.removeprefix('row ')}: {row.error}")
+        if row.context or row.evidence:
+            raise InputError("A row's context or evidence is not read. Give it with --context or --evidence.")
+        if _HEADING.match(row.claim):
+            note(f"The heading {row.claim!r:.60} is not taken for a statement.")
+            continue
+        statements.append({"text": row.claim} | {name: row.fields.get(name) for name in _LABELS})
+        unused.update(row.ignored)
+    _note_unused(unused - {*_LABELS})
+    return statements
+
+
+def _note_unused(names: Iterable[str]) -> None:
+    for name in sorted(names):
+        note(f"The file's {name!r:.60} is not used.")

@@ -1,26 +1,30 @@
 """Find the pairs of statements that cannot both be true, with judgements linear in their number."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from math import comb, log
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from argllm_graph.acceptability.framework import AttackGraph, Numbers
 from argllm_graph.conflicts.reconciliation import Pair
-from argllm_graph.evidence.ranking import MEANING, Embeddings, Words, bm25, embed
+from argllm_graph.evidence.ranking import Embeddings, Words, bm25, embed
 from argllm_graph.models.requests import Choose, total_usage
 from argllm_graph.prompts.conflicts import CONFLICT, CONFLICT_LABELS
+from argllm_graph.sentences import terms
 from argllm_graph.verification import Usage
 
 if TYPE_CHECKING:
     from argllm_graph.models.local.entailment import Entailment
     from argllm_graph.resources import Resources
 
-EVERY_PAIR_UP_TO = 14
 NEAREST_PAIRS, DISPUTE_PAIRS = 3, 1
 """How many pairs a longer list may cost for each statement: of the most alike, then within its disputes."""
+LEAST_PAIRS = 200
+"""Either step may cost this many, however short the list."""
 CONTRADICTS = 0.8
 """What an entailment model must give, reading the pair in either order."""
 NOT_VETOED = 0.02
@@ -39,6 +43,8 @@ class Search:
     on_progress: Callable[[str], object]
     judged: dict[Pair, bool] = field(default_factory=dict)
     usage: Usage = Usage()  # noqa: RUF009
+    unsettled: int = 0
+    """Pairs within one dispute that were never compared."""
 
     @property
     def conflicts(self) -> list[Pair]:
@@ -46,17 +52,19 @@ class Search:
 
     def run(self) -> None:
         count = len(self.texts)
-        if count <= EVERY_PAIR_UP_TO:
+        if comb(count, 2) <= LEAST_PAIRS:
             self._judge([*combinations(range(count), 2)])
             return
         ranked = most_alike(self.texts, self.resources.embeddings)
-        first = max(NEAREST_PAIRS * count, EVERY_PAIR_UP_TO**2 // 2)
+        first = max(NEAREST_PAIRS * count, LEAST_PAIRS)
         self._judge([(a, b) for a, b in ranked[:first].tolist()])
         # Rivals of one statement are often rivals of each other, and a position must not join them unasked.
         dispute = AttackGraph(count, *np.reshape(self.conflicts, (-1, 2)).T).components()
         rest = ranked[first:]
         within = rest[dispute[rest[:, 0]] == dispute[rest[:, 1]]]
-        self._judge([(a, b) for a, b in within[: DISPUTE_PAIRS * count].tolist()])
+        further = max(DISPUTE_PAIRS * count, LEAST_PAIRS)
+        self._judge([(a, b) for a, b in within[:further].tolist()])
+        self.unsettled = len(within[further:])
 
     def _judge(self, pairs: list[Pair]) -> None:
         for start in range(0, len(pairs), ROUND):
@@ -80,13 +88,25 @@ class Search:
 
 
 def most_alike(texts: Sequence[str], embeddings: Embeddings | None) -> Numbers:
-    """Every pair, shape (pairs, 2): each text with its nearest, then with its second nearest, and so on."""
+    """Every pair, shape (pairs, 2): each text with its nearest, then with its second nearest, and so on.
+
+    The rarest word that two share counts most, as it likely names their subject. Otherwise a text's nearest
+    would be the same sentence about each other branch, order or product.
+    """
     words = [Words.of(texts)]
     likeness = np.stack([bm25(text, words) for text in texts])
     likeness /= likeness.diagonal().clip(1e-9)[:, None]
+    holders = defaultdict(list)
+    for number, found in enumerate(terms(texts)):
+        for term in set(found):
+            holders[term].append(number)
+    rarest = np.zeros_like(likeness)
+    for numbers in sorted(holders.values(), key=len, reverse=True):
+        rarest[np.ix_(numbers, numbers)] = log(1 + len(texts) / len(numbers))
+    likeness += rarest
     if embeddings is not None:
         vectors = embed(embeddings, [*texts]).astype(np.float32)
-        likeness += MEANING * vectors @ vectors.T
+        likeness += vectors @ vectors.T
     np.fill_diagonal(likeness, -np.inf)
     rank = (-likeness).argsort(kind="stable").argsort()
     a, b = np.triu_indices(len(texts), 1)

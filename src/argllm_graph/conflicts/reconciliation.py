@@ -1,8 +1,10 @@
 """Statements and their conflicts, and what follows from them in Dung's semantics. No model is asked here."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import product
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -18,6 +20,9 @@ CLEARLY_STRONGER = 0.2
 MOST_POSITIONS = 20
 EVIDENCE = "evidence"
 
+# Models take "1." and "2." for two different things.
+_LIST_MARK = re.compile(r"\A(?:[-*+•]|\(?\d{1,3}[.)]|\[\d{1,3}\])\s+")
+
 Pair: TypeAlias = tuple[StrictInt, StrictInt]
 Label: TypeAlias = Annotated[
     str | None, BeforeValidator(lambda value: None if value is None else clean_note(str(value)) or None)
@@ -29,7 +34,7 @@ class Statement(Frozen):
 
     model_config = ConfigDict(extra="forbid")
 
-    text: Annotated[str, BeforeValidator(clean_claim)]
+    text: Annotated[str, BeforeValidator(lambda text: _LIST_MARK.sub("", clean_claim(text)))]
     source: Label = None
     date: Label = None
 
@@ -208,8 +213,13 @@ class Reconciliation(Frozen):
         )
 
     def _edited(self, op: str, pair: Pair, author: str | None) -> Self:
-        edit = {"op": op, "pair": pair, "author": author, "time": now()}
-        return self.load(dict(self._fields(), edits=[*self.edits, edit]))
+        """A statement that was given twice has the same conflicts in both places."""
+        texts = [statement.text.split() for statement in self.statements]
+        twins = ([n for n, text in enumerate(texts) if text == texts[index]] for index in pair)
+        pairs = sorted({self._pair(a, b) for a, b in product(*twins) if a != b})
+        stamp = {"op": op, "author": author, "time": now()}
+        edits = [stamp | {"pair": each} for each in pairs if (each in self.conflicts) == (op == "strike")]
+        return self.load(dict(self._fields(), edits=[*self.edits, *edits]))
 
     def _fields(self) -> dict[str, Any]:
         """For a copy that computes afresh: pydantic's own would keep what is cached."""

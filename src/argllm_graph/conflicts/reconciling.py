@@ -83,6 +83,11 @@ def reconcile_with(
             if len(search.judged) < (pairs := comb(len(distinct), 2)):
                 compared = f"Of {pairs:,} pairs, the {len(search.judged):,} most alike were compared."
                 notes.append(f"{compared} A conflict between others would be missed.")
+            if search.unsettled:
+                notes.append(
+                    f"That leaves {words.counted(search.unsettled, 'pair')} within disputes, so a position "
+                    "may join rivals. Reconcile a large dispute by itself to be sure of its positions."
+                )
         found = (sorted(pair) for a, b in search.conflicts for pair in product(indexes[a], indexes[b]))
         check_cancelled()
         if verifier.ledger is not None and verified:
@@ -102,9 +107,11 @@ def unreconciled(statements: Statements, conflicts: Iterable[Sequence[int]] | No
     """The input, checked."""
     if isinstance(statements, str | bytes | Mapping | set) or not isinstance(statements, Iterable):
         raise InputError(f"The statements are a list, not a {type(statements).__name__}.")
-    if not 1 <= len(listed := [*statements]) <= MAX_STATEMENTS:
-        raise InputError(f"There are {len(listed):,} statements. Give from 1 to {MAX_STATEMENTS:,}.")
-    return Reconciliation.load({"statements": listed, "found": conflicts or ()})
+    if not (listed := [*statements]):
+        raise InputError("There are no statements. Give two or more.")
+    if len(listed) > MAX_STATEMENTS:
+        raise InputError(f"There are {len(listed):,} statements. Give {MAX_STATEMENTS:,} or fewer.")
+    return Reconciliation.load({"statements": listed, "found": [] if conflicts is None else conflicts})
 
 
 def _verify(

@@ -8,6 +8,9 @@ from argllm_graph.render.svg import wrap
 from argllm_graph.verification import words
 
 WIDTH, GUTTER, MARGIN, COLUMN = 880, 96, 24, 20
+_KEY = (
+    "An arrow is an attack. Each column of dots is a position, which holds the statements with a large dot."
+)
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,14 @@ def to_svg(r: Reconciliation) -> str:
     y += 12
     for note in footnotes(r):
         write(note, MARGIN, 11.5, "quiet")
+    write(_KEY * bool(r.conflicts), MARGIN, 11.5, "quiet")
+    attackers = r.framework.graph.attackers
     arcs = [(cards[a][0] + 20, cards[b][0] + 20) for a, b in r.conflicts]
+    heads = {cards[b][0] + 20 for pair in r.conflicts for a, b in (pair, pair[::-1]) if a in attackers[b]}
     parts = {"title": headline(r), "texts": texts, "cards": cards.values(), "dots": dots, "arcs": arcs}
     picture = templates(__package__).get_template("reconciliation.svg")
-    return in_ascii(picture.render(width=WIDTH, height=round(y + 20), left=GUTTER, margin=MARGIN, **parts))
+    return in_ascii(
+        picture.render(
+            width=WIDTH, height=round(y + 20), left=GUTTER, margin=MARGIN, heads=sorted(heads), **parts
+        )
+    )

@@ -115,13 +115,15 @@ class ReconcileInput(BaseModel):
         description="Leave it out, unless the user corrects an earlier result. Then give every conflict that "
         "should stand, as pairs of indexes from 0, and none is looked for.",
     )
+    no_conflicts: bool = Field(False, description="True only if the user says that no conflict should stand.")
 
 
 def reconciling(verifier: Verifier) -> Question:
     def answer(request: ReconcileInput) -> tuple[str, dict[str, Any]]:
         statements, passages = request.model_dump()["statements"], calls.named(request.evidence)
         # Models fill a list that they do not need with nothing, which must not read as "no conflicts".
-        r = reconcile_with(verifier, statements, evidence=passages, conflicts=request.conflicts or None)
+        conflicts = request.conflicts or ([] if request.no_conflicts else None)
+        r = reconcile_with(verifier, statements, evidence=passages, conflicts=conflicts)
         return str(r), r.to_dict()
 
     description = (
