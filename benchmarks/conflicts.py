@@ -1,6 +1,6 @@
 """How well `reconcile` finds conflicts: python -m benchmarks.conflicts FILE... [--model NAME] [--together]
 
-A row has `statements`, and `conflicts` as pairs of indexes. The two files beside this one are model-written
+A row has `statements`, and `conflicts` as pairs of indexes. The files beside this one are model-written
 and model-labelled. Settings were chosen on conflicts-tune.jsonl, and never on conflicts-report.jsonl.
 """
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from argllm_graph.models.local.entailment import Entailment
     from argllm_graph.resources import Resources
 
-NEAREST_PAIRS, DISPUTE_PAIRS = 3, 1
+NEAREST_PAIRS, DISPUTE_PAIRS = 4, 1
 """How many pairs a longer list may cost for each statement: of the most alike, then within its disputes."""
 LEAST_PAIRS = 200
 """Either step may cost this many, however short the list."""
