@@ -48,7 +48,10 @@ def test_cut_off_text_keeps_its_whole_sentences(text, whole):
         ("6' long", '6" long'),
         ("x != y", "x = y"),
         ("(5)%", "5%"),
-        ("($5)", "$5"),
+        ("($5 million)", "$5 million"),
+        ("(5%)", "5%"),
+        ("100\u00a0Mbps", "100\u00a0MBps"),
+        ("6\u2019 long", "6\u201d long"),
     ],
 )
 def test_marks_and_case_that_change_a_figure_or_a_name_are_part_of_the_wording(one, other):

@@ -30,15 +30,16 @@ _STOP_WORDS = frozenset(
 )
 _WORD = "|".join(
     [
-        r"\(\p{Sc}?[\d.,]++\)",  # A loss, as accountants write it.
-        r"(?:(?<!\w)[-\u2013.]{1,2}\p{Sc}?)?\d+(?:[.,:/-]\d+)*['\"\u2032\u2033]?",  # With sign or feet.
+        r"\(\p{Sc}?[\d.,]++(?:%|\s?\p{L}++)?\)",  # A loss, as accountants write it.
+        # A number, with its sign and any mark for feet or inches.
+        r"(?:(?<!\w)[-\u2013.]{1,2}\p{Sc}?)?\d+(?:[.,:/-]\d+)*['\"\u2019\u201d\u2032\u2033]?",
         rf"[{_UNSPACED}]",
         r"\p{L}{1,3}[-\u2013](?![\w-])",  # A grade, such as AA-.
         rf"[\w--\d_{_UNSPACED}]+",
         r"[\p{S}\p{No}%‰?#]|!(?==)",
     ]
 )
-_UNIT = r"(?<=\d ?)\p{L}{1,3}(?!\p{L})"
+_UNIT = r"(?<=\d\s?)\p{L}{1,4}(?!\p{L})"
 
 
 def sentence_spans(text: str) -> list[Span]:

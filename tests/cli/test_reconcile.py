@@ -44,6 +44,14 @@ def test_every_format_gives_the_same_statements(name, text, tmp_path):
     assert ([s["text"] for s in result["statements"]], result["conflicts"]) == (FIRE, [[0, 1]])
 
 
+@pytest.mark.parametrize(
+    "lines", [["Text, audio and video are free.", "# of staff is 40."], ["# is a sign.", '{"a": 1} is JSON.']]
+)
+def test_a_line_of_prose_is_never_taken_for_a_header_or_for_data(lines):
+    result = json.loads(run("-", "--json", input="\n".join(lines)).stdout)
+    assert [s["text"] for s in result["statements"]] == lines
+
+
 def test_a_comma_does_not_cut_a_statement_short(tmp_path):
     (tmp_path / "s.csv").write_text("text\nIt rained.\nIt cost 1,200 euros.\n")
     assert "It cost 1,200 euros." in run("s.csv").stdout

@@ -58,10 +58,22 @@ def test_a_position_joins_no_rivals_unless_the_result_says_that_it_may(count, se
     assert (len(r.conflicts) == comb(count, 2), "may join rivals" not in str(r)) == (settled, settled)
 
 
-@pytest.mark.parametrize("mark", ["1.", "2)", "(3)", "[4]", "-", "•"])
-def test_the_mark_of_a_list_is_no_part_of_a_statement(mark):
-    r = reconcile([f"{mark} {FIRE[0]}", "-5 was the low.", "1.5 tonnes burned."], judge())
-    assert [s.text for s in r.statements] == [FIRE[0], "-5 was the low.", "1.5 tonnes burned."]
+@pytest.mark.parametrize("mark", ["{}.", "{})", "({})", "[{}]", "1.", "-", "•"])
+def test_the_marks_of_a_list_are_no_part_of_its_statements(mark):
+    r = reconcile([f"{mark.format(n)} {text}" for n, text in enumerate(FIRE, start=1)], judge())
+    assert [s.text for s in r.statements] == FIRE
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["- 5 is the low.", "+ 5 is the low."],
+        ["3. Mai it began.", "4. Mai it began."],
+        ["- 5 it is.", "5 it is."],
+    ],
+)
+def test_what_only_looks_like_a_mark_stays(texts):
+    assert [s.text for s in reconcile(texts, judge()).statements] == texts
 
 
 def test_the_rivals_in_a_dispute_are_compared_with_each_other():

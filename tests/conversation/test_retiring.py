@@ -58,6 +58,17 @@ def test_words_that_name_no_known_source_are_no_command(ledger, words):
     assert (retiring.carry_out(words, v, ledger, None), ledger.retired()) == ([], [])
 
 
+@pytest.mark.parametrize(
+    "said", ["Policy: Returns", '"Policy: Returns": Old.', "Policy: Returns: Old.", "Acme Inc."]
+)
+def test_a_title_may_hold_a_colon_or_end_in_a_stop(ledger, said):
+    titles = ["Policy", "Policy: Returns", "Acme Inc."]
+    evidence = [{"text": f"Returns are free, says {title}", "title": title} for title in titles]
+    v = Verifier(Scripted(), ledger=ledger).verify(CLAIM, evidence=evidence)
+    retiring.carry_out(f"retire {said}", v, ledger, None)
+    assert [r.source for r in ledger.retired()] == [max((t for t in titles if t in said), key=len)]
+
+
 def test_a_text_without_a_name_is_not_offered_for_retiring():
     v = Verifier(Scripted()).verify(CLAIM, evidence="Returns are free.")
     assert retiring.offers(v.contest({"op": "remove", "target": "S1"}).edits) == []

@@ -177,6 +177,40 @@ def test_someone_who_finishes_what_another_began_does_not_conflict_with_them(ver
     assert [v.verdict for v in (begun, finished, verifier.verify(CLAIM))] == ["undecided", "true", "true"]
 
 
+def test_what_a_person_takes_back_after_anothers_edit_does_not_carry(verifier):
+    v = verifier.contest(verifier.verify(CLAIM), add("attack", 0.95), author="Ann")
+    v = verifier.contest(v, set_score("S1", 0.25), author="Bo")
+    verifier.contest(v, remove("A2"), author="Ann")
+    assert verifier.verify(CLAIM).precedents == []
+
+
+def test_a_person_can_take_back_a_correction_that_anothers_argument_holds_up(verifier, earlier):
+    verifier.contest(verifier.verify(CLAIM), add("support", 0.4), author="Bo")
+    assert verifier.contest(verifier.verify(CLAIM), remove("S1"), author="Ann").verdict == "true"
+    assert carried(verifier.verify(CLAIM)) == [("Bo", "support", 0.4)]
+
+
+def test_many_weak_arguments_do_not_push_out_a_correction(verifier, earlier):
+    for number in range(25):
+        verifier.contest(verifier.verify(CLAIM), add("support", 0.1), author=f"reader {number}")
+    assert earlier.id in verifier.verify(CLAIM).precedents
+
+
+def test_a_person_who_finishes_what_an_agent_began_has_corrected_it(verifier):
+    v = verifier.contest(verifier.verify(CLAIM), set_score("S1", 1), actor="agent")
+    v = verifier.contest(v, remove("A1"), author="Ann")
+    v = verifier.contest(v, add("attack", 1), actor="agent")
+    verifier.contest(v, {"op": "reword", "target": "S1", "text": "It has a dial."}, author="Ann")
+    assert carried(verifier.verify(CLAIM)) == [("Ann", "support", 0.9)]
+
+
+def test_a_carried_argument_is_struck_only_if_it_loses_half_its_strength(verifier, short):
+    v = verifier.contest(verifier.verify(CLAIM), set_score("S2", 0.29), author="Bo")
+    assert verifier.verify(CLAIM).precedents == [short.id]
+    verifier.contest(v, set_score("S2", 0.1), author="Bo")
+    assert verifier.verify(CLAIM).precedents == []
+
+
 def test_a_rejected_correction_is_not_revived_by_a_later_edit(verifier, ledger, earlier):
     ledger.sign(earlier.id, "rejected", author="Bo")
     ledger.contest(earlier.id, set_score("S1", 0.25), author="Ann")
@@ -281,7 +315,7 @@ def test_a_retired_source_is_left_out_and_named_until_it_is_restored(verifier, l
     [
         ("archive/lamp.md", ["lamp.md"]),
         ("docs/lamp.md", ["archive/lamp.md"]),
-        ("lamp", []),
+        ("lamp.md", []),
         ("x/lamp.md", ["archive/lamp.md", "lamp.md"]),
     ],
 )

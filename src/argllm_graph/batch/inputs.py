@@ -82,9 +82,10 @@ def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
 def _items(lines: Iterator[str], name: str) -> Iterator[object]:
     head = list(islice(lines, HEADER_WITHIN))
     first = next((line for line in head if line.strip()), "")
+    content = next(filter(_is_content, head), "")
     numbered = enumerate(chain(head, lines), start=1)
     suffix = Path(name).suffix.lower()
-    if suffix in _JSON or _OBJECT.match(next(filter(_is_content, head), "")):
+    if suffix in _JSON or _OBJECT.match(first) or isinstance(_json_line(1, content), dict):
         return _json_items(numbered, name)
     if header := _find_header(head, surely_a_table=suffix in _TABLES):
         return _records(_cells(islice(numbered, header.line, None), header), header)
@@ -136,6 +137,12 @@ class Header:
     def claim(self) -> str | None:
         return next((name for name in CLAIM_COLUMNS if name in self.names), None)
 
+    @property
+    def is_unlike_prose(self) -> bool:
+        """Like "text,source", and unlike "Text, audio and video are free."."""
+        is_bare = len(self.names) > 1 and self.names[0] in CLAIM_COLUMNS and "".join(self.names).isalpha()
+        return is_bare or "claim" in self.names
+
 
 def _workbook(data: bytes, name: str) -> Iterator[object]:
     unread: list[str] = []
@@ -171,8 +178,7 @@ def _find_header(lines: Sequence[str], *, surely_a_table: bool) -> Header | None
     if not surely_a_table:
         # In prose, a list such as "audio, text, video" is no header.
         first = next((number for number, line in enumerate(lines, start=1) if line.strip()), 0)
-        opening = [h for h in found if "claim" in h.names or (h.names[1:] and h.names[0] in CLAIM_COLUMNS)]
-        found = [h for h in found if h.separator == "\t" or (h.line == first and h in opening)]
+        found = [h for h in found if h.separator == "\t" or (h.line == first and h.is_unlike_prose)]
     return _best(found)
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 20_000_000
 _LABELS = ("source", "date")
-_HEADING = re.compile(r"#{1,6} ")
+_HEADING = re.compile(r"#{1,6} .*[^.!]\Z")
 _FILE_NAME = re.compile(r"\S+\.[a-z]{2,5}", re.IGNORECASE | re.ASCII)
 
 

@@ -1,6 +1,5 @@
 """Statements and their conflicts, and what follows from them in Dung's semantics. No model is asked here."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -20,9 +19,6 @@ CLEARLY_STRONGER = 0.2
 MOST_POSITIONS = 20
 EVIDENCE = "evidence"
 
-# Models take "1." and "2." for two different things.
-_LIST_MARK = re.compile(r"\A(?:[-*+•]|\(?\d{1,3}[.)]|\[\d{1,3}\])\s+")
-
 Pair: TypeAlias = tuple[StrictInt, StrictInt]
 Label: TypeAlias = Annotated[
     str | None, BeforeValidator(lambda value: None if value is None else clean_note(str(value)) or None)
@@ -34,7 +30,7 @@ class Statement(Frozen):
 
     model_config = ConfigDict(extra="forbid")
 
-    text: Annotated[str, BeforeValidator(lambda text: _LIST_MARK.sub("", clean_claim(text)))]
+    text: Annotated[str, BeforeValidator(clean_claim)]
     source: Label = None
     date: Label = None
 

@@ -1,9 +1,10 @@
 """The front door: find the conflicts, verify the statements if there is evidence, and put both together."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import product
+from itertools import pairwise, product
 from math import comb
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from argllm_graph.verifier import Verifier, VerifierSettings
 
 MAX_STATEMENTS = 1_000
+_LIST_MARK = re.compile(r"(?:[-*+•]|[(\[]?(?P<number>\d{1,4})[.)\]])\s+")
 
 Statements: TypeAlias = Iterable[str | Mapping[str, Any] | Statement]
 
@@ -111,7 +113,21 @@ def unreconciled(statements: Statements, conflicts: Iterable[Sequence[int]] | No
         raise InputError("There are no statements. Give two or more.")
     if len(listed) > MAX_STATEMENTS:
         raise InputError(f"There are {len(listed):,} statements. Give {MAX_STATEMENTS:,} or fewer.")
-    return Reconciliation.load({"statements": listed, "found": [] if conflicts is None else conflicts})
+    r = Reconciliation.load({"statements": listed, "found": [] if conflicts is None else conflicts})
+    return Reconciliation(statements=_without_list_marks(r.statements), found=r.found)
+
+
+def _without_list_marks(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+    """Models take "1." and "2." for two subjects. A list has one bullet throughout, or counts from 1."""
+    marks = [mark for statement in statements if (mark := _LIST_MARK.match(statement.text))]
+    numbers = [int(mark["number"] or 0) for mark in marks]
+    counts = all(b in (1, a + 1) for a, b in pairwise([0, *numbers]))
+    is_bulleted = not any(numbers) and len({mark[0][0] for mark in marks}) == 1
+    if len(marks) < max(2, len(statements)) or not (counts or is_bulleted):
+        return statements
+    return tuple(
+        s.model_copy(update={"text": s.text[m.end() :]}) for s, m in zip(statements, marks, strict=True)
+    )
 
 
 def _verify(

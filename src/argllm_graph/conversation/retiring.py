@@ -1,54 +1,73 @@
 """The commands that retire and restore a source. They are about the ledger, and about no one verdict."""
 
 import re
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 
-from argllm_graph.verification import Source, StoredEdit, Verification, words
-
-if TYPE_CHECKING:
-    from argllm_graph.ledger import Ledger
+from argllm_graph.errors import NotFoundError
+from argllm_graph.ledger import Ledger
+from argllm_graph.ledger.corrections import sources_of
+from argllm_graph.ledger.sources import is_named
+from argllm_graph.verification import Node, StoredEdit, Verification, words
 
 HELP = (
     '"retire" and a document\'s name leaves it out of all later claims. "restore" and its name undoes that.'
 )
 _MOST_LISTED = 5
-_COMMAND = re.compile(
-    r'/?(?P<deed>retire|restore)(?: "?(?P<source>[^"\n]{1,500}?)"?(?:\.|: +(?P<reason>.+))?)?',
-    re.IGNORECASE | re.DOTALL,
-)
+_COMMAND = re.compile(r"/?(?P<deed>retire|restore)(?: (?P<rest>.{1,2000}))?", re.IGNORECASE | re.DOTALL)
 
 
-def carry_out(said: str, v: Verification | None, ledger: "Ledger", author: str | None) -> list[str]:
+def carry_out(said: str, v: Verification | None, ledger: Ledger, author: str | None) -> list[str]:
     """The reply, or nothing if no known source is named: "Retire early to live longer" is a claim."""
     if not (command := _COMMAND.fullmatch(said)):
         return []
-    from argllm_graph.ledger.sources import is_named
-
-    source, reason = command["source"], command["reason"]
-    if source is None:
+    if command["rest"] is None:
         return [*map(str, ledger.retired())] or ["No source is retired.", HELP]
-    if command["deed"].lower() == "restore":
-        is_retired = any(is_named(retirement.source, source, None) for retirement in ledger.retired())
-        return [str(ledger.restore(source, author=author, reason=reason))] if is_retired else []
+    act = _restore if command["deed"].lower() == "restore" else partial(_retire, v)
+    replies = (act(ledger, source, author, reason) for source, reason in _readings(command["rest"]))
+    return [*map(words.one_line, next(filter(None, replies), []))]
 
-    def cited(sources: Iterable[Source | None]) -> bool:
-        return any(
-            is_named(source, s.name, s.title) for one in filter(None, sources) for s in (one, *one.also)
-        )
+
+def _readings(rest: str) -> Iterator[tuple[str, str | None]]:
+    """Each way to take it as a name and a reason, the longest name first. A title may hold a colon.
+
+    >>> list(_readings("Policy: Returns.")), list(_readings('"A: B": Old.'))
+    ([('Policy: Returns.', None), ('Policy: Returns', None), ('Policy', 'Returns.')], [('A: B', 'Old.')])
+    """
+    if quoted := re.fullmatch(r'"([^"]+)"(?:\.?|: +(.+))', rest, re.DOTALL):
+        yield quoted[1], quoted[2]
+        return
+    yield from dict.fromkeys([(rest, None), (rest.removesuffix("."), None)])
+    for colon in reversed([*islice(re.finditer(": +", rest), 3)]):
+        yield rest[: colon.start()], rest[colon.end() :]
+
+
+def _restore(ledger: Ledger, source: str, author: str | None, reason: str | None) -> list[str]:
+    with suppress(NotFoundError):
+        return [str(ledger.restore(source, author=author, reason=reason))]
+    return []
+
+
+def _retire(
+    v: Verification | None, ledger: Ledger, source: str, author: str | None, reason: str | None
+) -> list[str]:
+    def cites(node: Node) -> bool:
+        return any(is_named(source, cited.name, cited.title) for cited in sources_of([node]))
 
     resting = ledger.list(_MOST_LISTED + 1, source=source)
     ever = [*v.arguments, *(node for edit in v.edits for node in edit.before)] if v else []
-    if not (resting or cited(node.source for node in ever)):
+    if not (resting or any(map(cites, ever))):
         return []
     lines = [f"{ledger.retire(source, author=author, reason=reason)} Later claims leave it out."]
     if resting:
         lines.append("These verdicts rest on it, and stay as they are:")
         lines += [f"{line.id[:6]} ({line.verdict}): {line.claim}" for line in resting[:_MOST_LISTED]]
-        lines += [f'For the rest: argllm list --all --source "{source}"'] * (len(resting) > _MOST_LISTED)
-    if v and (here := [a.id for a in v.arguments if a.strength and cited([a.source])]):
+        lines += ['"argllm list --source" gives the rest.'] * (len(resting) > _MOST_LISTED)
+    if v and (here := [a.id for a in v.arguments if a.strength and cites(a)]):
         lines.append(f'To take it out of this one, say "remove {words.listed(here, most=len(here))}".')
-    return [*map(words.one_line, lines)]
+    return lines
 
 
 def offers(made: Iterable[StoredEdit]) -> list[str]:

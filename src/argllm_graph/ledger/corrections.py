@@ -1,8 +1,8 @@
 """What people's edits to one verification amount to."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, groupby, pairwise
 
 from pydantic import Field
 
@@ -21,6 +21,7 @@ from argllm_graph.verification import (
     standing,
     words,
 )
+from argllm_graph.verification.editor import Editor
 from argllm_graph.verification.fields import Frozen
 
 WEIGHT = 0.9
@@ -32,7 +33,7 @@ _OTHER: dict[Relation, Relation] = {"support": "attack", "attack": "support"}
 
 
 class Correction(Frozen):
-    """The verdict to which a person's standing edits brought an earlier verification."""
+    """What one person's standing edits made of an earlier verification."""
 
     precedent: Precedent
     context: str | None
@@ -51,7 +52,7 @@ class Correction(Frozen):
     weight: float = WEIGHT
     """If it fell short, the net force of the arguments that they added."""
     struck: list[tuple[str, str]] = Field(default_factory=list)
-    """The id and time of each one that fell short, and whose carried argument they removed or weakened."""
+    """The id and time of each correction whose carried argument they removed, or weakened by half."""
 
     def denied(self) -> "Correction":
         """As it bears on the denial of its claim."""
@@ -89,40 +90,14 @@ def personal_edits(v: Verification) -> list[StoredEdit]:
 
 
 def corrections_in(v: Verification) -> list[Correction]:
-    """One for each turn that a person took at editing it, as if no agent had edited it too.
-
-    A turn settles the claim if it changes the verdict that they saw, or adds a strong argument for it.
-    """
-    if not personal_edits(v):
-        return []
+    """One for each person who edited it since any rejection, unless their edits come to nothing."""
     rejected = v.sign_offs[-1].revision if v.sign_offs and v.sign_offs[-1].decision == "rejected" else 0
-    revisions = {edit.id: number for number, edit in enumerate(v.edits, start=1)}
-    stand = standing(v.edits)
-    personal = [edit for edit in stand if edit.actor == "person"]
-    unaided = len(personal) == len(stand)
-    turns = [
-        list(edits)
-        for _, edits in groupby(personal, lambda e: (person_key(e.author), revisions[e.id] > rejected))
-    ]
-    states = list(accumulate(turns, Verification.replay if unaided else _after, initial=v.at(0)))
-
-    found = []
-    for turn, (before, after) in zip(turns, pairwise(states), strict=True):
-        edits = [edit for edit in turn if edit.op != "expand"]
-        if not edits or (last := revisions[edits[-1].id]) <= rejected:
-            continue
-        added = {
-            node.id for edit in after.edits[before.revision :] if edit.op == "add" for node in edit.after
-        }
-        force = _force(after, added)
-        is_backed = abs(force) >= STRONG and SIDES.get(after.verdict) == _way(force)
-        saw_it = unaided or v.at(last).verdict == after.verdict
-        if saw_it and (before.verdict != after.verdict or is_backed):
-            pushed = SIDES.get(after.verdict) or _way(after.strength - before.strength)
-            found.append(_correction(v, before, after, edits, pushed, None))
-        else:
-            force, written = _force(states[-1], added), [edit for edit in edits if edit.op == "add"]
-            found.append(_correction(v, before, after, written or edits, _way(force), abs(force)))
+    live = {edit.id for edit in v.edits[rejected:]}
+    by_person = defaultdict(list)
+    for edit in personal_edits(v):
+        if edit.id in live:
+            by_person[person_key(edit.author)].append(edit)
+    found = (_correction(v, edits) for edits in by_person.values() if {e.op for e in edits} != {"reword"})
     return [correction for correction in found if correction.weight or correction.struck]
 
 
@@ -130,40 +105,70 @@ def person_key(author: str | None) -> str | None:
     return author and words.one_line(author).casefold()
 
 
-def _correction(
-    v: Verification,
-    before: Verification,
-    after: Verification,
-    edits: Sequence[StoredEdit],
-    pushed: Relation,
-    force: float | None,
-) -> Correction:
-    """A `force` is given if the edits fell short."""
-    author = words.one_line(edits[-1].author or "", 200) or None
-    direct = [argument for argument in after.arguments if argument.parent == CLAIM]
-    now = {(a.id, a.relation): a.strength for a in direct}
-    weakened = (a.precedent for a in before.arguments if now.get((a.id, a.relation), 0) < a.strength)
-    dropped = [dropped.source for dropped in v.dropped if dropped.source]
+def _correction(v: Verification, edits: Sequence[StoredEdit]) -> Correction:
+    """Compare the tree as one person left it with what it would have been without them.
+
+    They settled the claim if the verdict differs, or if they added a strong argument for it.
+    """
+    last = next(edit for edit in reversed(edits) if edit.op != "reword")
+    left = v.at([edit.id for edit in v.edits].index(last.id) + 1)
+    without = _without(left, {edit.id for edit in edits})
+    direct = {a.id: a for a in left.arguments if a.parent == CLAIM}
+    present = {a.id for a in left.arguments}
+    added = {node.id for edit in edits if edit.op == "add" for node in edit.after}
+    force = _force(left, added)
+    settled = left.verdict != without.verdict or (
+        abs(force) >= STRONG and SIDES.get(left.verdict) == _way(force)
+    )
+    if settled:
+        pushed, weight = SIDES.get(left.verdict) or _way(left.strength - without.strength), WEIGHT
+        told = [edit for edit in edits if edit.op != "add" or edit.after[0].id in present]
+    else:
+        added -= {node.id for e in personal_edits(v) if e.op == "remove" or e.score == 0 for node in e.before}
+        pushed, weight = _way(remaining := _force(left, added)), abs(remaining)
+        told = [edit for edit in edits if edit.op in ("add", "reword") and edit.after[0].id in added]
+    author = words.one_line(last.author or "", 200) or None
     return Correction(
         precedent=Precedent(
             id=v.id,
             claim=v.claim,
-            verdict=after.verdict,
+            verdict=left.verdict,
             author=author,
-            time=edits[-1].time,
-            fell_short=force is not None,
+            time=last.time,
+            fell_short=not settled,
         ),
         context=v.context,
-        grounds=" ".join(dict.fromkeys(sentence for edit in edits for sentence in _grounds(edit))),
+        grounds=" ".join(dict.fromkeys(sentence for edit in told for sentence in _grounds(edit))),
         pushed=pushed,
-        withdrawn=bool(v.precedents) and after.verdict == "undecided" and not any(now.values()),
+        withdrawn=bool(v.precedents)
+        and left.verdict == "undecided"
+        and not any(a.strength for a in direct.values()),
         builds_on=v.precedents,
-        seen=[*sources_of([*before.arguments, *v.arguments]), *dropped],
-        opposed=sources_of(a for a in before.arguments if a.parent == CLAIM and a.relation != pushed),
-        relied_on=sources_of(a for a in direct if a.relation == pushed and a.strength),
-        weight=WEIGHT if force is None else force,
-        struck=[(earlier.id, earlier.time) for earlier in weakened if earlier and earlier.fell_short],
+        seen=sources_of([*without.arguments, *v.arguments]) + [d.source for d in v.dropped if d.source],
+        opposed=sources_of(a for a in without.arguments if a.parent == CLAIM and a.relation != pushed),
+        relied_on=sources_of(a for a in direct.values() if a.relation == pushed and a.strength),
+        weight=weight,
+        struck=[*_struck(without, left, author)],
     )
+
+
+def _without(v: Verification, ids: Container[str]) -> Verification:
+    start = v.at(0)
+    editor = Editor(start)
+    for edit in standing(v.edits):
+        if edit.id not in ids:
+            with suppress(InputError):  # It is about an argument that one of those edits added.
+                editor.remake(edit)
+    return start.replay(editor.made)
+
+
+def _struck(without: Verification, left: Verification, author: str | None) -> Iterator[tuple[str, str]]:
+    """Anyone may strike an argument that fell short. One that settled the claim is its author's to strike."""
+    now = {(a.id, a.relation): a.strength for a in left.arguments}
+    for a in without.arguments:
+        is_gone = a.origin == "precedent" and now.get((a.id, a.relation), 0) < a.strength / 2
+        if is_gone and (p := a.precedent) and (p.fell_short or person_key(p.author) == person_key(author)):
+            yield p.id, p.time
 
 
 def _way(change: float) -> Relation:
@@ -175,13 +180,6 @@ def _force(v: Verification, ids: Container[str]) -> float:
     own = [a for a in v.arguments if a.parent == CLAIM and a.id in ids]
     attacks, supports = ([a.strength for a in own if a.relation == side] for side in ("attack", "support"))
     return round(2 * SEMANTICS["dfquad"](0.5, attacks, supports) - 1, 4)
-
-
-def _after(v: Verification, edits: Iterable[StoredEdit]) -> Verification:
-    for edit in edits:
-        with suppress(InputError):  # It is about an argument that an agent added.
-            v = v.rebase([edit])
-    return v
 
 
 def _grounds(edit: StoredEdit) -> Iterator[str]:

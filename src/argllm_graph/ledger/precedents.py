@@ -1,6 +1,7 @@
 """Which corrections of a claim still count, and how they enter a later verification of it."""
 
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from typing import Any
 
 from argllm_graph.ledger.corrections import SIDES, WEIGHT, Correction, person_key, sources_of
@@ -18,16 +19,18 @@ from argllm_graph.verification import (
 def in_force(corrections: Sequence[Correction]) -> list[Correction]:
     """One that fell short counts until someone strikes it, or sees it and settles the claim against it."""
     settling = [correction for correction in corrections if not correction.precedent.fell_short]
+    short = [
+        correction for correction in corrections if correction.precedent.fell_short and correction.weight
+    ]
     struck = {key for correction in corrections for key in correction.struck}
 
-    def stands(short: Correction) -> bool:
-        id, time = short.precedent.id, short.precedent.time
+    def is_overruled(one: Correction) -> bool:
+        id, time = one.precedent.id, one.precedent.time
         later = (c for c in settling if id in (c.precedent.id, *c.builds_on) and c.precedent.time > time)
-        return (id, time) not in struck and all(c.side == short.leaning for c in later)
+        return any(c.side != one.leaning for c in later)
 
-    return _latest_words(settling) + [
-        c for c in corrections if c.precedent.fell_short and c.weight and stands(c)
-    ]
+    standing = [*_latest_words(settling), *filterfalse(is_overruled, short)]
+    return [c for c in standing if (c.precedent.id, c.precedent.time) not in struck]
 
 
 def _latest_words(corrections: Iterable[Correction]) -> list[Correction]:

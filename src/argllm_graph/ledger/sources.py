@@ -13,7 +13,6 @@ from argllm_graph.verification import words
 from argllm_graph.verification.fields import Frozen, Note, Time, now, validated
 
 _PAGE = re.compile(r", page [^,]{1,20}\Z")
-_SUFFIX = re.compile(r"\.[a-z]{2,5}\Z")
 
 
 class Retirement(Frozen):
@@ -40,8 +39,8 @@ def is_named(source: str, path: str, title: str | None) -> bool:
     """Whether a person who says `source` may mean this document: its title, or one path ends with the other.
 
     >>> [is_named(said, "hr/leave.pdf, page 2", "Leave Policy")
-    ...  for said in ("leave policy", "Leave.pdf", "leave", "docs/hr/leave.pdf", "it/leave.pdf")]
-    [True, True, True, True, False]
+    ...  for said in ("leave policy", "Leave.pdf", "docs/hr/leave.pdf", "it/leave.pdf")]
+    [True, True, True, False]
     """
     return not known_as(path, title).isdisjoint(asked_as(source))
 
@@ -55,8 +54,7 @@ def _endings(name: str) -> list[str]:
 def known_as(name: str, title: str | None) -> frozenset[str]:
     """The keys of a document in the ledger's index."""
     endings = _endings(name)
-    stem = _SUFFIX.sub("", endings[-1])
-    ends = [*endings, stem, _endings(title or name)[0]]
+    ends = [*endings, _endings(title or name)[0]]
     return frozenset([f"whole {endings[0]}", *(f"end {end}" for end in ends)])
 
 

@@ -130,13 +130,16 @@ class Ledger:
             for id, entry, other in searching.edited_like(connection, claim):
                 records.setdefault(other, []).append((id, entry))
 
-        def standing(claims: Iterable[str], most: int) -> builtins.list[Correction]:
+        def first(most: int, claims: Iterable[str]) -> builtins.list[Correction]:
+            """Those of the first claims that have any. Each claim that is read leaves `records`."""
             with self.database.transaction() as connection:
                 each = (self._corrections_in(connection, records.pop(other)) for other in claims)
                 return [correction for some in islice(filter(None, each), most) for correction in some]
 
-        found = standing([*records], _BY_WORDS) if records else []
-        return found + standing(ranked([*records][:_MOST_RANKED]), _BY_RANK) if records else found
+        found = first(_BY_WORDS, [*records])
+        if unread := [*records][:_MOST_RANKED]:
+            found += first(_BY_RANK, ranked(unread))
+        return found
 
     def retire(self, source: str, *, author: str | None = None, reason: str | None = None) -> Retirement:
         """Leave the document of this name or title out of the evidence for all later claims."""
@@ -277,7 +280,7 @@ class Ledger:
         for id, entry in records:
             with suppress(NotFoundError):  # It was deleted a moment ago.
                 found += corrections_in(self._read(connection, id, entry))
-            if len(found) >= _MOST_CORRECTIONS:
+            if sum(not correction.precedent.fell_short for correction in found) >= _MOST_CORRECTIONS:
                 break
         return found
 

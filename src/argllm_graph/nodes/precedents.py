@@ -44,10 +44,12 @@ def recall(start: Callable[[Unwanted], State], ledger: Ledger, resources: Resour
     """The state from which `start` begins a claim without the retired passages, and what the ledger adds."""
     retired = ledger.retired()
     met: dict[str, Retirement] = {}
+    left_out: set[str] = set()
 
     def is_retired(document: Document, path: str) -> bool:
         found = {r.source: r for r in retired if r.covers(path, document.title)}
         met.update(found)
+        left_out.update([document.name] * bool(found))
         return bool(found)
 
     state = start(is_retired)
@@ -60,8 +62,11 @@ def recall(start: Callable[[Unwanted], State], ledger: Ledger, resources: Resour
     related: list[Correction] = []
     for correction in candidates:
         kind = likeness[correction.precedent.claim]
-        outdated = any(r.covers(s.name, s.title) for r in retired for s in correction.relied_on)
-        applies = not outdated and wording(correction.context or "") == wording(inquiry["context"] or "")
+        outdated = any(
+            s.name in left_out or r.covers(s.name, s.title) for r in retired for s in correction.relied_on
+        )
+        contexts = {wording(text or "").casefold() for text in (correction.context, inquiry["context"])}
+        applies = not outdated and len(contexts) == 1
         if applies and kind in ("same", "opposite"):
             matching.append(correction.denied() if kind == "opposite" else correction)
         elif kind != "different" and correction.weight:
