@@ -118,3 +118,12 @@ def test_a_restatement_adds_neither_the_background_nor_a_courtesy():
 
 def test_a_bare_answer_is_never_checked_without_its_question():
     assert claims("Lisbon", "Which city?", label={"Lisbon": {"Answer": 1.0}}) == ["Which city? Lisbon"]
+
+
+@pytest.mark.parametrize(("answer", "is_kept"), [({"Yes": 1.0}, False), ({"No": 1.0}, True)])
+def test_a_clause_that_a_restatement_leaves_out_is_checked_if_it_could_be_false(answer, is_kept):
+    clause = "in response to falling demand abroad."
+    piece, restated = f"It cut its prices {clause}", "The mill cut its prices."
+    replies = {"restate": {piece: restated}, "doubt": {clause: answer}}
+    found = claims(f"The mill is old. {piece}", **replies)[-1]
+    assert found == (restated if is_kept else f"The mill is old. {piece}")

@@ -6,6 +6,7 @@ A restatement is never trusted: one that loses or reverses anything is put aside
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from argllm_graph.answers.pieces import MOST_REPEATED, Piece, cut
@@ -24,6 +25,8 @@ SURE = 0.9
 SURELY_NOT = 0.2
 """A piece that is not `SURE` to make one is asked about again, and skipped if the answer is below this."""
 KEPT = 0.8
+CLAUSE, LOST_FACT = 3, 0.5
+"""So many words in a row may hold a fact of their own, and do if the model finds it this likely."""
 OPENING = 2
 """So many pieces are labelled beside the question, which they may answer with a bare yes or no."""
 EARLIER = 2
@@ -183,7 +186,13 @@ class _Reader:
         }
         # A restatement may split off a "Take care!" that shared its sentence with a fact.
         scraps = [c for claims in restated.values() for c in claims[1:] if len(c) <= BARE and c.endswith("!")]
-        again = [*(place.piece.text for place in claiming if place in unsure), *scraps]
+        # A small model overlooks a lost clause when it compares, but knows a fact when it is shown just that.
+        omitted = {place: _omitted(place.piece.text, restated[place]) for place in comparisons}
+        again = [
+            *(place.piece.text for place in claiming if place in unsure),
+            *scraps,
+            *chain(*omitted.values()),
+        ]
         self._ask([*comparisons.values(), *map(_doubting, again)])
         idle = {words for words in again if self._chance(_doubting(words), "Yes") < SURELY_NOT}
 
@@ -192,6 +201,9 @@ class _Reader:
             if place in unsure and place.piece.text in idle:
                 continue
             kept = place not in comparisons or self._chance(comparisons[place], "Same", unknown=0) >= KEPT
+            kept = kept and all(
+                self._chance(_doubting(words), "Yes") < LOST_FACT for words in omitted.get(place, ())
+            )
             if not (kept and _keeps_figures_and_names(place, statements)):
                 statements = [_as_written(place, statements)]
             claims[place] = [_under_its_heading(place.piece, s) for s in statements if s not in idle]
@@ -251,6 +263,19 @@ def _lost(text: str, other: str) -> set[str]:
     """The words of a text that the other lacks. The s of "Ann's" is none."""
     has, kept = map(set, terms([text, other]))
     return has - kept - {"s"}
+
+
+def _omitted(piece: str, claims: Sequence[str]) -> list[str]:
+    """The stretches of a piece of which its restatement has nothing.
+
+    >>> _omitted("Good news: sales rose in response to a cut in prices.", ["Sales rose."])
+    ['in response to a cut in prices.']
+    """
+    words = piece.split()
+    kept, *each = map(set, terms([" ".join(claims), *words]))
+    runs = groupby(zip(words, each, strict=True), lambda pair: kept.isdisjoint(pair[1]))
+    stretches = (" ".join(word for word, _ in run) for is_lost, run in runs if is_lost)
+    return [stretch for stretch in stretches if len(_lost(stretch, "")) >= CLAUSE]
 
 
 def _keeps_figures_and_names(place: _Placed, claims: Sequence[str]) -> bool:
