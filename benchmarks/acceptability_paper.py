@@ -12,7 +12,7 @@ from argllm_graph.acceptability.estimates import load_network
 from benchmarks.acceptability_accuracy import COLUMNS, answer, load_cases, print_row, scores
 
 REJECTED_IN_THE_PAPER = 0.695
-"""The least share of rejected arguments in any of the paper's frameworks."""
+"""The least share of rejected arguments that the paper reports."""
 
 
 @click.command(help=__doc__)

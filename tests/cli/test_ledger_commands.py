@@ -173,6 +173,7 @@ def test_retiring_a_source_lists_the_verdicts_that_rest_on_it():
     argllm("import", "-", input=hand_written(passage, id="rests"))
     assert "rests  " in argllm("retire", "docs/old.md", "--author", "Ann")
     assert argllm("retire").startswith('"docs/old.md" was retired by Ann')
+    assert "The source of S1 no longer counts" in CliRunner().invoke(main, ["show", "rests"]).stderr
     assert "was restored" in argllm("restore", "old.md")
     assert argllm("retire", "--json") == "[]\n"
 

@@ -69,6 +69,15 @@ def test_a_title_may_hold_a_colon_or_end_in_a_stop(ledger, said):
     assert [r.source for r in ledger.retired()] == [max((t for t in titles if t in said), key=len)]
 
 
+def test_retiring_a_copy_whose_quote_was_removed_leaves_the_live_file_alone(ledger):
+    live = {"text": "Returns are free.", "source": "returns-2024.md"}
+    verifier = Verifier(Scripted(sides={"five": "Against"}), ledger=ledger)
+    v = verifier.contest(verifier.verify(CLAIM, evidence=[live, OLD]), {"op": "remove", "target": "A1"})
+    (reply,) = retiring.carry_out(f"retire {OLD['source']}", v, ledger, None)
+    assert "was retired" in reply
+    assert verifier.verify("Returns cost nothing.", evidence=[live, OLD])["S1"].source.name == live["source"]
+
+
 def test_a_text_without_a_name_is_not_offered_for_retiring():
     v = Verifier(Scripted()).verify(CLAIM, evidence="Returns are free.")
     assert retiring.offers(v.contest({"op": "remove", "target": "S1"}).edits) == []

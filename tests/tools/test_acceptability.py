@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from langchain_tests.integration_tests import ToolsIntegrationTests
 from langchain_tests.unit_tests import ToolsUnitTests
 
@@ -71,3 +72,15 @@ def test_a_long_result_says_what_it_leaves_out():
     message = call({"arguments": list(range(300)), "attacks": []})
     assert "and 200 more" in message.content
     assert len(message.artifact["arguments"]) == 300
+
+
+@pytest.mark.parametrize(
+    ("task", "said"),
+    [
+        ("DS-PR", '"Rejected" is not "cannot be held"'),
+        ("DC-GR", "a: rejected (proved); nothing undisputed answers b"),
+    ],
+)
+def test_the_sides_of_an_open_dispute_do_not_read_as_refuted(task, said):
+    rivals = {"arguments": ["a", "b"], "attacks": [["a", "b"], ["b", "a"]], "task": task}
+    assert said in acceptability_tool().invoke(rivals)

@@ -153,6 +153,8 @@ class Acceptance:
             return f"{line}; it attacks itself"
         if answer.unanswered:
             how = "cannot always answer" if self.task in ("DS-PR", "DS-ST") else "cannot answer"
+            if self.task in ("DC-GR", "DS-GR", "DS-CO"):
+                how = "nothing undisputed answers"
             return f"{line}; {how} {_listed(answer.unanswered, limit)}"
         return line
 

@@ -111,14 +111,19 @@ def show(id: str, format: str, revision: int | None, history: bool, db: str | No
     """
     from argllm_graph import render
     from argllm_graph.ledger import Ledger
+    from argllm_graph.verification.words import listed
 
-    v = Ledger(db).get(id)
+    ledger = Ledger(db)
+    v = ledger.get(id)
     if revision is not None:
         v = v.at(revision)
     if as_json or format in ("tree", "json"):
         print_verification(v, as_json=as_json or format == "json", all_edits=history)
     else:
         print_text(getattr(render, f"to_{format}")(v))
+    for retirement in ledger.retired():
+        if ids := retirement.cited_in(v):
+            note(f"The source of {listed(ids)} no longer counts: {retirement}")
 
 
 def _signing(name: str, decision: "Decision") -> click.Command:

@@ -10,7 +10,7 @@ from argllm_graph.errors import NotFoundError
 from argllm_graph.ledger import Ledger
 from argllm_graph.ledger.corrections import sources_of
 from argllm_graph.ledger.sources import is_named
-from argllm_graph.verification import Node, StoredEdit, Verification, words
+from argllm_graph.verification import StoredEdit, Verification, words
 
 HELP = (
     '"retire" and a document\'s name leaves it out of all later claims. "restore" and its name undoes that.'
@@ -53,19 +53,17 @@ def _restore(ledger: Ledger, source: str, author: str | None, reason: str | None
 def _retire(
     v: Verification | None, ledger: Ledger, source: str, author: str | None, reason: str | None
 ) -> list[str]:
-    def cites(node: Node) -> bool:
-        return any(is_named(source, cited.name, cited.title) for cited in sources_of([node]))
-
     resting = ledger.list(_MOST_LISTED + 1, source=source)
-    ever = [*v.arguments, *(node for edit in v.edits for node in edit.before)] if v else []
-    if not (resting or any(map(cites, ever))):
+    ever = sources_of([*v.arguments, *(node for edit in v.edits for node in edit.before)]) if v else []
+    if not (resting or any(is_named(source, cited.name, cited.title) for cited in ever)):
         return []
-    lines = [f"{ledger.retire(source, author=author, reason=reason)} Later claims leave it out."]
+    retirement = ledger.retire(source, author=author, reason=reason)
+    lines = [f"{retirement} Later claims leave it out."]
     if resting:
         lines.append("These verdicts rest on it, and stay as they are:")
         lines += [f"{line.id[:6]} ({line.verdict}): {line.claim}" for line in resting[:_MOST_LISTED]]
         lines += ['"argllm list --source" gives the rest.'] * (len(resting) > _MOST_LISTED)
-    if v and (here := [a.id for a in v.arguments if a.strength and cites(a)]):
+    if v and (here := retirement.cited_in(v)):
         lines.append(f'To take it out of this one, say "remove {words.listed(here, most=len(here))}".')
     return lines
 

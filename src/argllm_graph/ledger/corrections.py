@@ -194,7 +194,9 @@ def _grounds(edit: StoredEdit) -> Iterator[str]:
             yield f"{verb} to {new.base_score:.2f}: {_quoted(old)}"
         case "set_relation", _, [new]:
             yield f"Moved to the other side: {_quoted(new)}"
-    if edit.reason and wording(edit.reason) != wording(edit.text or ""):
+    # In a conversation the reason is the whole message, which may be a command and the text again.
+    repeats = {wording(part) for part in (edit.reason or "", (edit.reason or "").partition(":")[2])}
+    if edit.reason and not (edit.text and wording(edit.text) in repeats):
         yield f'Reason: "{edit.reason}"'
 
 

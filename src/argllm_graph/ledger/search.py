@@ -1,7 +1,7 @@
 """Listing and searching claims. The index holds only what can be worked out again from the records."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from itertools import accumulate
 from math import log, sqrt
@@ -14,7 +14,7 @@ from argllm_graph.ledger.corrections import personal_edits, sources_of
 from argllm_graph.ledger.database import IS_FIRST, claims, keys, revisions, sign_offs
 from argllm_graph.ledger.sources import asked_as, known_as
 from argllm_graph.sentences import terms, wording
-from argllm_graph.verification import Decision, Verdict, Verification, words
+from argllm_graph.verification import Decision, Node, Verdict, Verification, words
 from argllm_graph.verification.fields import Frozen
 
 _MOST_WORDS = 400
@@ -22,6 +22,7 @@ _MOST_TERMS = 32
 _COMMON = 4_000
 """No more records than this are counted for a term, or fetched for all terms together."""
 _SHORTLIST = 100
+_ONCE = "once "
 _COMPLETE = {"key": "complete", "id": ""}
 # As stems. Two claims that share only these, or stop words, are not worth a model's time.
 _AUXILIARIES = frozenset(
@@ -67,9 +68,13 @@ def _terms(claim: str) -> set[str]:
 
 
 def _keys_of(v: Verification) -> set[str]:
-    cited = sources_of(argument for argument in v.arguments if argument.strength)
-    names = {name for source in cited for name in known_as(source.name, source.title)}
-    return set(map(_key, names | (_terms(v.claim) if personal_edits(v) else set())))
+    def names(arguments: Iterable[Node]) -> set[str]:
+        return {name for source in sources_of(arguments) for name in known_as(source.name, source.title)}
+
+    rests_on = names(argument for argument in v.arguments if argument.strength)
+    once = names([*v.arguments, *(node for edit in v.edits for node in edit.before)]) - rests_on
+    edited = _terms(v.claim) if personal_edits(v) else set()
+    return set(map(_key, rests_on | {_ONCE + name for name in once} | edited))
 
 
 def index(connection: sql.Connection, verifications: Sequence[Verification]) -> None:
@@ -150,9 +155,10 @@ def edited_like(connection: sql.Connection, claim: str) -> list[tuple[str, str, 
 
 
 def cited_as(connection: sql.Connection, source: str) -> str | None:
-    """The closest of the ways to name a source that any verdict rests on."""
+    """The closest of the ways to name a source that any argument cites, or once did."""
     for name in asked_as(source)[:_MOST_TERMS]:
-        if connection.scalar(sql.select(sql.exists().where(keys.c.key == _key(name)))):
+        is_cited = sql.exists().where(keys.c.key.in_([_key(name), _key(_ONCE + name)]))
+        if connection.scalar(sql.select(is_cited)):
             return name
     return None
 

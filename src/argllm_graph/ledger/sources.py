@@ -8,8 +8,9 @@ import sqlalchemy as sql
 from pydantic import Field
 
 from argllm_graph.errors import InputError, NotFoundError
+from argllm_graph.ledger.corrections import sources_of
 from argllm_graph.ledger.database import retirements
-from argllm_graph.verification import words
+from argllm_graph.verification import Verification, words
 from argllm_graph.verification.fields import Frozen, Note, Time, now, validated
 
 _PAGE = re.compile(r", page [^,]{1,20}\Z")
@@ -28,6 +29,11 @@ class Retirement(Frozen):
     def covers(self, path: str, title: str | None = None) -> bool:
         asked = asked_as(self.source)
         return not known_as(path, title).isdisjoint(asked[:1] if self.as_cited else asked)
+
+    def cited_in(self, v: Verification) -> list[str]:
+        """The arguments that rest on it, and have any strength."""
+        cited = ((a.id, sources_of([a])) for a in v.arguments if a.strength)
+        return [id for id, sources in cited if any(self.covers(s.name, s.title) for s in sources)]
 
     def __str__(self) -> str:
         deed = f"{'restored' if self.restored else 'retired'} by {self.author or words.ACTORS['person']}"
