@@ -138,7 +138,7 @@ class Ledger:
 
         found = first(_BY_WORDS, [*records])
         if unread := [*records][:_MOST_RANKED]:
-            found += first(_BY_RANK, ranked(unread))
+            found += first(_BY_RANK, ranked(unread) if len(unread) > _BY_RANK else unread)
         return found
 
     def retire(self, source: str, *, author: str | None = None, reason: str | None = None) -> Retirement:
