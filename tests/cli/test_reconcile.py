@@ -59,6 +59,12 @@ def test_a_comma_does_not_cut_a_statement_short(tmp_path):
     assert "Line 3 has 3 cells" in run("s.csv").stderr
 
 
+def test_a_legacy_encoding_is_read_once_it_is_named(tmp_path):
+    (tmp_path / "s.txt").write_text("The café burned.\nIt rained.", "cp1252")
+    assert "--encoding cp1252" in run("s.txt").stderr
+    assert "The café burned." in run("s.txt", "--encoding", "cp1252").stdout
+
+
 def test_saving_never_replaces_the_statements(tmp_path):
     (tmp_path / "s.txt").write_text("\n".join(FIRE))
     assert run("s.txt", "--save", "./s.txt").exit_code == 2

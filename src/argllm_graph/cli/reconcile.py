@@ -39,6 +39,7 @@ def _pair(text: str) -> tuple[int, int]:
 @click.option(
     "--save", type=click.File("w", atomic=True), help="Also write the result as JSON, to edit later."
 )
+@click.option("--encoding", metavar="NAME", help="Of FILE, if it is not Unicode, such as cp1252.")
 @click.option("--format", "-f", type=click.Choice(["text", "json", "svg"]), default="text", show_default=True)
 @verifier_options
 @author_option
@@ -50,6 +51,7 @@ def command(
     add: tuple[tuple[int, int], ...],
     strike: tuple[tuple[int, int], ...],
     save: TextIO | None,
+    encoding: str | None,
     format: str,
     models: ModelChoice,
     author: str | None,
@@ -70,7 +72,7 @@ def command(
 
     if len(given) > 1 and (any(map(os.path.isfile, given)) or all(map(_FILE_NAME.fullmatch, given))):
         raise InputError("Give one file, or the statements themselves.")
-    read = given if len(given) > 1 else _read(given[0])
+    read = given if len(given) > 1 else _read(given[0], encoding)
     if isinstance(read, dict) and "found" in read:
         if context or models.given["evidence"]:
             raise InputError("A saved result is not judged again. Give the statements with the new input.")
@@ -133,7 +135,7 @@ def _as_contested(r: "Reconciliation", db: str | None) -> "Reconciliation":
     return r.with_verifications(latest)
 
 
-def _read(file: str) -> Any:
+def _read(file: str, encoding: str | None) -> Any:
     """A saved result, or statements. All but one JSON object is read as the rows of a batch are."""
     from argllm_graph.evidence.sources import read_stream
 
@@ -147,14 +149,14 @@ def _read(file: str) -> Any:
     with suppress(ValueError, RecursionError):
         if isinstance(fields := json.loads(data), dict) and "statements" in fields:
             return fields
-    return _statements_of_rows(Path(file) if os.path.isfile(file) else io.BytesIO(data))  # noqa: PTH113
+    return _statements_of_rows(Path(file) if os.path.isfile(file) else io.BytesIO(data), encoding)  # noqa: PTH113
 
 
-def _statements_of_rows(file: Path | BinaryIO) -> list[dict[str, Any]]:
+def _statements_of_rows(file: Path | BinaryIO, encoding: str | None) -> list[dict[str, Any]]:
     from argllm_graph.batch.inputs import read_rows
 
     statements, unused = [], set()
-    for row in read_rows(file):
+    for row in read_rows(file, encoding):
         if row.error:
             raise InputError(f"Row {row.input_id.removeprefix('row ')}: {row.error}")
         if row.context or row.evidence:
