@@ -56,6 +56,7 @@ def accept(
     >>> import networkx as nx
     >>> print(accept(nx.DiGraph([("a", "b"), ("b", "a"), ("a", "c"), ("b", "c"), ("c", "d")]), "DS-PR"))
     DS-PR (accepted means in every preferred extension): 1 proved accepted, 3 proved rejected.
+    "Rejected" is not "cannot be held": rivals may both be rejected. DC-PR asks what can be held.
       a: rejected (proved); cannot always answer b
       b: rejected (proved); cannot always answer a
       c: rejected (proved); cannot always answer a, b

@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 import click
 
-from argllm_graph.cli.options import ModelChoice, author_option, db_option, json_option, verifier_options
+from argllm_graph.cli.options import (
+    ModelChoice,
+    author_option,
+    db_option,
+    encoding_option,
+    json_option,
+    verifier_options,
+)
 from argllm_graph.cli.output import load_models, note, print_json, print_text, spinner
 from argllm_graph.errors import InputError, NotFoundError
 
@@ -39,7 +46,7 @@ def _pair(text: str) -> tuple[int, int]:
 @click.option(
     "--save", type=click.File("w", atomic=True), help="Also write the result as JSON, to edit later."
 )
-@click.option("--encoding", metavar="NAME", help="Of FILE, if it is not Unicode, such as cp1252.")
+@encoding_option
 @click.option("--format", "-f", type=click.Choice(["text", "json", "svg"]), default="text", show_default=True)
 @verifier_options
 @author_option
