@@ -109,7 +109,7 @@ def command(
 
 
 def _statements_in(fields: dict[str, Any]) -> Any:
-    for key in fields.keys() & {"evidence", "context"}:
+    if key := next((key for key in ("context", "evidence") if key in fields), None):
         raise InputError(f'The file\'s "{key}" is not read. Give it with --{key}.')
     _note_unused(fields.keys() - {"statements"})
     return fields["statements"]

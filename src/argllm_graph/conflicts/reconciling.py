@@ -86,10 +86,8 @@ def reconcile_with(
                 compared = f"Of {pairs:,} pairs, the {len(search.judged):,} most alike were compared."
                 notes.append(f"{compared} A conflict between others would be missed.")
             if search.unsettled:
-                notes.append(
-                    f"That leaves {words.counted(search.unsettled, 'pair')} within disputes, so a position "
-                    "may join rivals. Reconcile a large dispute by itself to be sure of its positions."
-                )
+                left = words.counted(search.unsettled, "pair")
+                notes.append(f"That leaves {left} within disputes, so a position may join rivals.")
         found = (sorted(pair) for a, b in search.conflicts for pair in product(indexes[a], indexes[b]))
         check_cancelled()
         if verifier.ledger is not None and verified:

@@ -1,16 +1,17 @@
 """One turn of the conversation. The caller keeps the memory, and stores what was settled."""
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from typing_extensions import TypedDict
 
 from argllm_graph.conversation import answers, proposals, retiring
+from argllm_graph.conversation.commands import command_in
 from argllm_graph.conversation.proposals import Proposal
 from argllm_graph.errors import ArgLLMError, InputError
+from argllm_graph.ledger import Ledger
 from argllm_graph.models.requests import Model
 from argllm_graph.objections import Exchange, Reading, grammar, interpret
 from argllm_graph.objections.interpreter import is_claim
@@ -28,30 +29,7 @@ from argllm_graph.verification import (
 )
 from argllm_graph.verification.fields import MAX_NOTE, clean_note, now
 
-if TYPE_CHECKING:
-    from argllm_graph.ledger import Ledger
-
 _MOST_EXCHANGES = 3
-_YES = r"y|yes|yeah|yep|sure|confirm|go ahead|do (?:it|that)|apply(?: it| that)?|make (?:it so|that change)"
-
-# Like the grammar of edits, each must match the whole message. Other wordings go to the model.
-_COMMANDS = {
-    name: re.compile(rf"/?(?:{pattern})", re.IGNORECASE | re.DOTALL)
-    for name, pattern in {
-        "help": r"|help|\?",
-        "yes": rf"(?:ok(?:ay)?,? )?(?:{_YES})(?:,? (?:{_YES}|please|thanks))*[.!]?",
-        "ok": r"ok(?:ay)?[.!]?",
-        "no": r"(?:n|no|nope|cancel|never ?mind)(?:,? thanks)?[.!]?",
-        "show": r"(?:show|tree|show(?: me)? the tree)\.?",
-        "history": r"(?:show )?(?:the )?history\.?",
-        "why": rf"(?:why|explain)(?: (?P<id>{grammar.ID})| is (?P<subject>{grammar.ID}) so \w+)?[?.]?",
-        "flips": r"what would change your mind\??",
-        "sign": r"(?:i )?(?P<decision>approve|reject)d?(?:[.!]?|: *(?P<reason>.+))",
-        "mark": r"(?:ok,? )?mark it (?:as )?(?P<verdict>true|false)[.!]?",
-        "open": r"(?:open|resume) (?P<id>[\w-]+)",
-        "verify": r"verify it\.?|(?:verify(?: that)?:?|(?:new )?claim:|is it true that) (?P<claim>.+?)\??",
-    }.items()
-}
 
 
 class Memory(TypedDict, total=False):
@@ -107,7 +85,7 @@ def respond(
     reason: str | None = None,
     new_claims: bool = False,
     attached: Callable[[Verification], Verification] | None = None,
-    ledger: "Ledger | None" = None,
+    ledger: Ledger | None = None,
 ) -> Turn:
     """Answer `words` about `v`. Pass the turn's `memory` to the next call.
 
@@ -131,25 +109,20 @@ def respond(
         if v is None:
             return _opening(said, model)
         conversation = _Conversation(said, v, kept, model, preview, author, reason, new_claims)
-        if attached and not (new_claims and _command(said)[0] == "verify"):
+        if attached and not (new_claims and command_in(said)[0] == "verify"):
             return conversation.propose(attached(v), nothing=answers.NO_BEARING)
         turn = conversation.turn()
         if ledger and turn.revised:
             turn.lines.extend(retiring.offers(turn.revised.edits[v.revision :]))
-        elif ledger and _command(said)[0] == "help":
+        elif ledger and command_in(said)[0] == "help":
             turn.lines.append(retiring.HELP)
         return turn
     except ArgLLMError as error:
         return Turn([f"Nothing was changed. {error}" if v else str(error)], kept, error=error)
 
 
-def _command(said: str) -> tuple[str | None, dict[str, Any]]:
-    found = ((name, pattern.fullmatch(said)) for name, pattern in _COMMANDS.items())
-    return next(((name, match.groupdict()) for name, match in found if match), (None, {}))
-
-
 def _opening(said: str, model: Callable[[], Model]) -> Turn:
-    match _command(said):
+    match command_in(said):
         case "help", _:
             return Turn([*answers.HELP, answers.HELP_WITH_CLAIMS])
         case "open", {"id": id}:
@@ -184,7 +157,7 @@ class _Conversation:
         self.follows = False
 
     def turn(self) -> Turn:
-        match _command(self.said):
+        match command_in(self.said):
             case "yes" | "ok" as name, _ if self.proposed:
                 return self.accept() if name == "yes" or not self.memory.get("aside") else self.remind()
             case "yes" | "ok", _:

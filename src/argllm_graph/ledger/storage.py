@@ -12,17 +12,16 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
-from hashlib import sha256
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import sqlalchemy as sql
 
-from argllm_graph.errors import InputError, NotFoundError, StorageError
+from argllm_graph.errors import InputError, NotFoundError
 from argllm_graph.ledger import search as searching
-from argllm_graph.ledger import sources
+from argllm_graph.ledger import sources, writing
 from argllm_graph.ledger.corrections import Correction, corrections_in
-from argllm_graph.ledger.database import IS_FIRST, Database, deleted, locate, page_tasks, revisions, sign_offs
+from argllm_graph.ledger.database import IS_FIRST, Database, deleted, locate, revisions, sign_offs
 from argllm_graph.ledger.search import Summary
 from argllm_graph.ledger.sources import Retirement
 from argllm_graph.verification import (
@@ -34,7 +33,6 @@ from argllm_graph.verification import (
     Verdict,
     Verification,
     find_id,
-    new_id,
     words,
 )
 from argllm_graph.verification.fields import parse_json, validated
@@ -167,12 +165,12 @@ class Ledger:
             full_id, _ = self._find(connection, id)
             first = revisions.select().where(revisions.c.id == full_id, revisions.c.revision == 0)
             if (row := connection.execute(first.with_for_update()).first()) is None:
-                raise _deleted(full_id)
-            traces = {_fingerprint(row.time, row.claim)}
+                raise writing.was_deleted(full_id)
+            traces = {writing.fingerprint(row.time, row.claim)}
             for table in revisions, sign_offs:
                 traces.update(connection.scalars(sql.select(table.c.entry).where(table.c.id == full_id)))
             searching.unindex(connection, [full_id])
-            _erase_from_answers(connection, full_id)
+            writing.erase_from_answers(connection, full_id)
             for table in revisions, sign_offs, deleted:
                 connection.execute(table.delete().where(table.c.id == full_id))
             connection.execute(deleted.insert(), [{"id": full_id, "entry": trace} for trace in traces])
@@ -236,17 +234,17 @@ class Ledger:
         self, connection: sql.Connection, batch: Sequence[Verification], merge: bool
     ) -> builtins.list[tuple[Verification, Verification]]:
         """For each, the revisions before and after. They are one object if it brought nothing new."""
-        entries = _locked(connection, [v.id for v in batch])
+        entries = writing.locked(connection, [v.id for v in batch])
         new = {v.id: v for v in reversed(batch) if v.id not in entries}
         if new:
-            _insert(connection, [*new.values()], restore=not merge)
+            writing.insert(connection, [*new.values()], restore=not merge)
         pairs, latest = [], dict(new)
         for v in batch:
             if new.pop(v.id, None):
                 pairs.append((v.at(0).model_copy(), v))
                 continue
             before = latest.get(v.id) or self._read(connection, v.id, entries[v.id])
-            latest[v.id] = after = _append(connection, before, v, merge)
+            latest[v.id] = after = writing.append(connection, before, v, merge)
             pairs.append((before, after))
         return pairs
 
@@ -260,7 +258,7 @@ class Ledger:
         ]
         if seen is None:
             if not bodies:
-                raise _deleted(id)
+                raise writing.was_deleted(id)
             seen = Verification.load(bodies.pop(0))
         latest = seen.replay(
             [validated(StoredEdit, parse_json(body, "An edit"), "An edit") for body in bodies]
@@ -309,7 +307,7 @@ class Ledger:
         self._indexed = True
 
     def _index(self, ids: Sequence[str], connection: sql.Connection) -> None:
-        if entries := _locked(connection, ids):
+        if entries := writing.locked(connection, ids):
             searching.index(connection, [self._read(connection, *first) for first in entries.items()])
 
 
@@ -322,105 +320,7 @@ class ReadOnlyLedger(Ledger):
         return [(v, v) for v in batch]
 
 
-def _locked(connection: sql.Connection, ids: Sequence[str]) -> dict[str, str]:
-    """The first entry of each of these records that exists. Others cannot write to them meanwhile."""
-    firsts = sql.select(revisions.c.id, revisions.c.entry).where(IS_FIRST, revisions.c.id.in_(ids))
-    return dict(connection.execute(firsts.order_by(revisions.c.id).with_for_update()).all())
-
-
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:
     waiting = iter(items)
     while batch := [*islice(waiting, _BATCH)]:
         yield batch
-
-
-def _insert(connection: sql.Connection, new: Sequence[Verification], *, restore: bool) -> None:
-    connection.execute(revisions.insert(), [row for v in new for row in _rows(v, since=0)])
-    ids = [v.id for v in new]
-    # Looked at only now: the insert has waited for any deletion that was under way.
-    traces = set(connection.execute(deleted.select().where(deleted.c.id.in_(ids))).all())
-    for v in new if traces and not restore else ():
-        was_here = (v.id, _fingerprint(v.created_at, v.claim)) in traces
-        if was_here and not traces.issuperset((v.id, act.id) for act in [*v.edits, *v.sign_offs]):  # type: ignore[attr-defined]
-            raise _deleted(v.id)
-    connection.execute(deleted.delete().where(deleted.c.id.in_(ids)))
-    _insert_sign_offs(connection, [(v.id, sign_off) for v in new for sign_off in v.sign_offs])
-    searching.index(connection, new)
-
-
-def _append(connection: sql.Connection, stored: Verification, v: Verification, merge: bool) -> Verification:
-    shared = min(stored.revision, v.revision)
-    if _origin(stored) != _origin(v) or not (merge or stored.edits[:shared] == v.edits[:shared]):
-        raise StorageError(
-            f"The ledger holds a different record under the id {v.id}, so nothing was stored. "
-            'Delete that one first, or leave out "id" to store this one beside it.'
-        )
-    try:
-        after = stored.merge(v)
-    except InputError as error:
-        raise InputError(f"Someone else edited it meanwhile, so nothing was stored. {error}") from None
-    signed = [(v.id, sign_off) for sign_off in after.sign_offs if sign_off not in stored.sign_offs]
-    _insert_sign_offs(connection, signed)
-    if after.revision > stored.revision:
-        connection.execute(revisions.insert(), _rows(after, since=stored.revision + 1))
-        searching.reindex(connection, stored, after)
-    elif not signed:
-        return stored
-    return after
-
-
-def _origin(v: Verification) -> dict[str, Any]:
-    # A hand-written tree has no date, and gets a new one each time it is read.
-    return v.at(0).model_dump(exclude={"created_at", "sign_offs"})
-
-
-def _fingerprint(created_at: str, claim: str) -> str:
-    """Tells a deleted record from another of the same id, without keeping its words."""
-    return sha256(f"{created_at}{claim}".encode()).hexdigest()
-
-
-def _erase_from_answers(connection: sql.Connection, id: str) -> None:
-    """A checked answer loses the sentence that made this claim, and goes with its last claim."""
-    mentions = sql.cast(page_tasks.c.body, sql.Text).contains(f'"{id}"', autoescape=True)
-    answers = page_tasks.select().where(page_tasks.c.done, mentions).with_for_update()
-    for row in connection.execute(answers).all():
-        form, claims, this = row.body["form"], row.body["claims"], page_tasks.c.id == row.id
-        others = revisions.select().where(revisions.c.id.in_({other for other, _ in claims} - {id}))
-        if not connection.scalar(sql.select(others.exists())):
-            connection.execute(page_tasks.delete().where(this))
-            continue
-        for start, end in (span for other, span in claims if other == id):
-            # The length stays, and with it the other claims' spans.
-            form["text"] = form["text"][:start] + "░" * (end - start) + form["text"][end:]
-        title = words.one_line(form["question"] or form["text"], 100)
-        connection.execute(page_tasks.update().where(this).values(title=title, body=row.body))
-
-
-def _deleted(id: str) -> NotFoundError:
-    return NotFoundError(f"Verification {id} was deleted in the meantime. Nothing was stored.")
-
-
-def _insert_sign_offs(connection: sql.Connection, signed: Sequence[tuple[str, SignOff]]) -> None:
-    rows = [
-        {"id": id, "entry": s.id, "time": s.time, "decision": s.decision, "body": s.model_dump_json()}
-        | {"covers": None if s.missed else s.revision}
-        for id, s in signed
-    ]
-    if rows:
-        connection.execute(sign_offs.insert(), rows)
-
-
-def _rows(v: Verification, since: int) -> list[dict[str, Any]]:
-    rows = []
-    for revision in range(since, v.revision + 1):
-        if revision == 0:
-            body = v.at(0).model_dump_json(exclude={"sign_offs"})
-            row = {"entry": new_id(), "time": v.created_at, "claim": v.claim, "body": body}
-        else:
-            edit = v.edits[revision - 1]
-            row = {"entry": edit.id, "time": edit.time, "body": edit.model_dump_json(exclude_none=True)}
-        rows.append(
-            {"id": v.id, "revision": revision, "claim": None, "verdict": None, "strength": None} | row
-        )
-    rows[-1] |= {"verdict": v.verdict, "strength": v.strength}
-    return rows

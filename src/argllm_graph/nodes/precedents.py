@@ -48,8 +48,9 @@ def recall(start: Callable[[Unwanted], State], ledger: Ledger, resources: Resour
 
     def is_retired(document: Document, path: str) -> bool:
         found = {r.source: r for r in retired if r.covers(path, document.title)}
-        met.update(found)
-        left_out.update([document.name] * bool(found))
+        if found:
+            met.update(found)
+            left_out.add(document.name)
         return bool(found)
 
     state = start(is_retired)
