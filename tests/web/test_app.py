@@ -340,3 +340,12 @@ def test_any_revision_can_be_saved_and_an_old_one_says_so(site, client, v):
     for url in f"/v/{v.id}", f"/v/{v.id}/export.html":
         assert "old revision" in shown(client, f"{url}?revision=0")
         assert "old revision" not in shown(client, f"{url}?revision=1")
+
+
+def test_a_source_is_retired_in_the_conversation_and_left_out_of_the_next_claim(site, client):
+    files = [upload("guide.txt", b"Bats are blind.")]
+    v = verify(site, client, files=files)
+    assert (
+        "was retired" in post(client, v, "conversation", words="retire guide.txt").json()["regions"]["turns"]
+    )
+    assert (len(v.arguments), len(verify(site, client, files=files).arguments)) == (2, 1)
